@@ -1,0 +1,116 @@
+"""Gaussian noise, whose standard deviation may be unknown."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from scipy.special import gammainc, gammaincc, gammaln
+
+from .arrays import Floats
+from .errors import InputError
+from .losses import TINY, Data
+from .noise import Likelihood, column
+from .priors import as_prior
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussian(Likelihood):
+    """Normal errors.
+
+    `sd` is a number, one for each point, or a `(low, high)` tuple from which each data set draws
+    its own, log-uniformly. Left out, `compare` takes that range from the spread of the data.
+    """
+
+    sd: Any = None
+    by_point = ("sd",)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.sd, tuple) and len(self.sd) == 2:
+            if as_prior("sd", self.sd).low <= 0:
+                raise InputError(f"The range sd={self.sd!r} is log-uniform: start it above 0.")
+        elif self.sd is not None:
+            self._settle("sd", count=False)
+
+    @property
+    def free_parameters(self) -> int:
+        return int(self.sd is None or isinstance(self.sd, tuple))
+
+    def sample(self, mean: Floats, rng: np.random.Generator) -> Floats:
+        if self.sd is None:
+            raise InputError(
+                "Gaussian() takes the range of its sd from observed data, and here are none. "
+                "Give a number, or a range such as Gaussian((0.01, 0.3))."
+            )
+        errors = rng.standard_normal(mean.shape)
+        if self.free_parameters:
+            low, high = np.log(self.sd)
+            return mean + errors * np.exp(rng.uniform(low, high, mean.shape[1]))
+        return mean + errors * column(self.sd)
+
+    def variance(self, mean: Floats) -> Floats:
+        return np.broadcast_to(self._variance, mean.shape)
+
+    def constant(self, y: Floats) -> Floats:
+        return np.broadcast_to(np.log(2 * np.pi * self._variance) / 2, y.shape).copy()
+
+    def natural(self, mean: Floats) -> tuple[Floats, Floats]:
+        return mean / self._variance, self.offset(mean)
+
+    def offset(self, y: Floats) -> Floats:
+        return y**2 * (0.5 / self._variance)
+
+    def terms(self, mean: Floats, y: Floats) -> Floats:
+        return self.offset(mean - y)
+
+    def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
+        return (mean - y) * (1 / self._variance), 1 / self._variance
+
+    def report(self, total: Floats, data: Data) -> Floats:
+        if self.free_parameters:
+            total = _profile(total, data.points, self.sd)
+        return super().report(total, data)
+
+    def best_variance(self, total: Floats, points: Floats | int) -> Floats:
+        """The most likely variance, where it is unknown."""
+        return _best_variance(total, points, self.sd)
+
+    def energy(self, total: Floats, points: Floats | int) -> Floats:
+        """With an unknown sd, the likelihood averaged over its range."""
+        if not self.free_parameters:
+            return total
+        energy = _profile(total, points, self.sd)
+        if self.sd is None or not isinstance(points, int):
+            return energy
+        return energy + np.interp(np.log(np.maximum(total, TINY)), *_averaging(points, self.sd))
+
+    @property
+    def _variance(self) -> Floats:
+        """An unknown one scales every term alike, so it is left for `report` to fill in."""
+        return column(1.0 if self.free_parameters else self.sd) ** 2
+
+
+def _best_variance(total: Floats, points: Floats | int, sd: tuple[float, float] | None) -> Floats:
+    low, high = np.square(sd) if sd else (TINY, np.inf)
+    return np.clip(2 * total / points, low, high)
+
+
+def _profile(total: Floats, points: Floats | int, sd: tuple[float, float] | None) -> Floats:
+    variance = _best_variance(total, points, sd)
+    return points / 2 * np.log(variance) + total / variance
+
+
+@lru_cache(maxsize=64)
+def _averaging(points: int, sd: tuple[float, float]) -> tuple[Floats, Floats]:
+    """What averaging over the sd costs beyond its best value, on a grid of log totals."""
+    (low, high), half = sd, points / 2
+    logs = np.linspace(np.log(half * low**2) - 10, np.log(half * high**2) + 10, 8192)
+    at_low, at_high = np.exp(logs) / low**2, np.exp(logs) / high**2
+    mass = np.where(
+        at_high < half,
+        gammainc(half, at_low) - gammainc(half, at_high),
+        gammaincc(half, at_high) - gammaincc(half, at_low),
+    )
+    logs, mass = logs[mass > TINY], mass[mass > TINY]
+    exact = half * logs - gammaln(half) - np.log(mass / (2 * np.log(high / low)))
+    return logs, exact - _profile(np.exp(logs), points, sd)

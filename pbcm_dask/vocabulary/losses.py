@@ -1,0 +1,130 @@
+"""How far predictions lie from data.
+
+Arrays have one row for each point and one column for each data set, so that NumPy's inner loops
+run along the batch however few the points are.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from .arrays import Floats
+
+TINY = 1e-300
+
+
+class Data(NamedTuple):
+    """A batch of data sets on one design."""
+
+    y: Floats
+    weight: Floats | None = None
+    """How often each point counts: 0 if it is missing or held out, 2 if it was resampled twice."""
+
+    @property
+    def size(self) -> int:
+        return self.y.shape[1]
+
+    def take(self, columns: slice | np.ndarray) -> Self:
+        return type(self)(*(a if a is None else a[:, columns] for a in self))  # type: ignore[arg-type]
+
+    def total(self, terms: Floats) -> Floats:
+        """Sum over points, always in the same order: a fit must not depend on its batch."""
+        terms = terms if self.weight is None else terms * self.weight
+        if terms.shape[1] == 1 or not terms.flags.c_contiguous:
+            return np.cumsum(terms, axis=0)[-1]
+        return np.add.reduce(terms, axis=0)
+
+    @property
+    def points(self) -> Floats | int:
+        return len(self.y) if self.weight is None else self.total(np.ones_like(self.weight))
+
+
+class Loss(ABC):
+    """A sum of one term for each point. Fitters minimise that total; users see its `report`."""
+
+    @abstractmethod
+    def natural(self, mean: Floats) -> tuple[Floats, Floats]:
+        """`(slope, base)` such that a term is `base - y * slope + offset(y)`."""
+
+    @abstractmethod
+    def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Each term's slope in its prediction, and its expected curvature."""
+
+    @abstractmethod
+    def report(self, total: Floats, data: Data) -> Floats:
+        """The loss that users know: a mean, or a likelihood with its constants."""
+
+    def offset(self, y: Floats) -> Floats:
+        return np.zeros_like(y)
+
+    def terms(self, mean: Floats, y: Floats) -> Floats:
+        slope, base = self.natural(mean)
+        return base - y * slope
+
+    def floor(self, data: Data) -> Floats:
+        """The total of a perfect prediction."""
+        return data.total(self.terms(data.y, data.y))
+
+    def energy(self, total: Floats, points: Floats | int) -> Floats:
+        """A total in nats, up to a constant for each data set."""
+        return total
+
+    def against(self, means: Floats) -> Callable[[Data], Floats]:
+        """Prepare to score data sets (rows) against many predictions (columns) in one product."""
+        slope, base = self.natural(means)
+        ones = np.ones(means.shape[1])
+        summed = np.vstack([-slope, base.sum(axis=0), ones])
+
+        def totals(data: Data) -> Floats:
+            offset = data.total(self.offset(data.y))
+            if data.weight is None:
+                return np.vstack([data.y, np.ones(data.size), offset]).T @ summed
+            factors = np.vstack([data.y * data.weight, data.weight, offset])
+            return factors.T @ np.vstack([-slope, base, ones])
+
+        return totals
+
+
+@dataclass(frozen=True)
+class SquaredError(Loss):
+    """The mean squared error, for data that may be confined between two edges.
+
+    A prediction past an edge is clipped where the observation lies on that edge. Elsewhere
+    clipping would reward it for being impossible.
+    """
+
+    low: float = -np.inf
+    high: float = np.inf
+
+    def natural(self, mean: Floats) -> tuple[Floats, Floats]:
+        mean = np.clip(mean, self.low, self.high)
+        return 2 * mean, mean**2
+
+    def offset(self, y: Floats) -> Floats:
+        return y**2
+
+    def terms(self, mean: Floats, y: Floats) -> Floats:
+        residual, _ = self._residual(mean, y)
+        return np.square(residual, out=residual)
+
+    def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
+        residual, counts = self._residual(mean, y)
+        return np.multiply(residual, 2, out=residual), 2.0 * counts
+
+    def report(self, total: Floats, data: Data) -> Floats:
+        return total / data.points
+
+    def energy(self, total: Floats, points: Floats | int) -> Floats:
+        return points / 2 * np.log(np.maximum(total, TINY))
+
+    def _residual(self, mean: Floats, y: Floats) -> tuple[Floats, np.ndarray]:
+        residual = mean - y
+        if (self.low == -np.inf or mean.min() >= self.low) and (
+            self.high == np.inf or mean.max() <= self.high
+        ):
+            return residual, np.ones((1, 1))
+        clipped = (y >= self.high) & (residual > 0) | (y <= self.low) & (residual < 0)
+        return residual * ~clipped, ~clipped

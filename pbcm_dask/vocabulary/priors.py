@@ -1,0 +1,84 @@
+"""Where a parameter may lie, and how likely each value is."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from .arrays import Floats
+from .digests import digest
+from .errors import InputError
+
+# A distribution is kept as its quantiles, densest in the tails: SciPy's own quantile
+# functions cost more than most models. Only 1e-9 of the mass lies beyond each end.
+_LOGITS = np.linspace(logit(1e-9), -logit(1e-9), 8193)
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """A parameter's limits, and its distribution between them."""
+
+    low: float
+    high: float
+    label: str
+    bounded: bool = True
+    """False where the limits only cut off the far tails of a distribution."""
+    quantiles: Floats | None = field(default=None, repr=False)
+    """None for a uniform prior."""
+
+    def at(self, unit: Floats) -> Floats:
+        """The values below which these shares of the prior lie."""
+        if self.quantiles is None:
+            return np.minimum(self.low + unit * (self.high - self.low), self.high)
+        return np.interp(logit(unit), _LOGITS, self.quantiles)
+
+    def share_below(self, value: Floats) -> Floats:
+        """The inverse of `at`."""
+        if self.quantiles is None:
+            return (value - self.low) / (self.high - self.low)
+        return expit(np.interp(value, self.quantiles, _LOGITS))
+
+    @cached_property
+    def width(self) -> float:
+        """The size of a large move: the range, if the prior is uniform."""
+        return 2 * float(np.ptp(self.at(np.array([0.25, 0.75]))))
+
+
+def as_prior(name: str, given: Any) -> Prior:
+    """Read a `(low, high)` range or a continuous `scipy.stats` distribution."""
+    if hasattr(given, "support"):
+        return _from_distribution(name, given)
+    try:
+        low, high = map(float, given)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{name} must be a (low, high) range, a scipy.stats distribution or a fixed number, "
+            f"not {given!r}."
+        ) from None
+    if not np.isfinite([low, high]).all():
+        raise InputError(
+            f"{name}={given!r} is not a finite range. For an unbounded parameter, give a "
+            "scipy.stats distribution."
+        )
+    if low >= high:
+        advice = f"To fix it, write {name}={low:g}." if low == high else "Put the lower end first."
+        raise InputError(f"The range {name}={given!r} is empty or reversed. {advice}")
+    return Prior(low, high, f"({low:.15g}, {high:.15g})")
+
+
+def _from_distribution(name: str, given: Any) -> Prior:
+    quantile = given.ppf if hasattr(given, "ppf") else given.icdf
+    quantiles = np.asarray(quantile(expit(_LOGITS)), float)
+    middle = quantiles[4000:4200]
+    if not (np.isfinite(quantiles).all() and (np.diff(middle) > 0).all()):
+        raise InputError(f"The prior of {name} must be one valid, continuous distribution.")
+    support = np.asarray(given.support(), float)
+    low, high = np.where(np.isfinite(support), support, quantiles[[0, -1]])
+    if hasattr(given, "dist"):
+        settings = [*map(str, given.args), *(f"{k}={v}" for k, v in sorted(given.kwds.items()))]
+        label = f"{given.dist.name}({', '.join(settings)})"
+    else:
+        label = f"{type(given).__name__} {digest(quantiles.astype(np.float32))[:8]}"
+    return Prior(float(low), float(high), label, bool(np.isfinite(support).all()), quantiles)

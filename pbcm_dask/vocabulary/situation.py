@@ -1,0 +1,142 @@
+"""One modelling situation, and a grid of them."""
+
+import dataclasses
+import inspect
+import itertools
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .arrays import Floats
+from .design import Design, as_design
+from .digests import digest
+from .errors import InputError, whole
+from .losses import Loss, SquaredError
+from .noise import Likelihood, Noise
+
+MOST_SITUATIONS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    """Where an experiment measures, how noisy it is, and how models are fitted to it.
+
+    `fit` defaults to `Search()`. `loss` is `"nll"` where the noise has a likelihood, else `"mse"`.
+    """
+
+    x: Any
+    noise: Any
+    fit: Any = None
+    loss: str | None = None
+    _: KW_ONLY
+    informed_by: Floats | None = None
+    """Observed data. Generators then take their parameters from fits to resamples of them."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "x", as_design(self.x))
+        if not isinstance(self.noise, Noise):
+            raise InputError(
+                "noise must be Binomial(trials), Gaussian(sd), Poisson(), Multinomial(trials) "
+                f"or, for simulators, Runs(n); not {self.noise!r}."
+            )
+        if self.fit is not None and (isinstance(self.fit, type) or not hasattr(self.fit, "table")):
+            raise InputError(f"fit must be Search() or Metropolis(swaps), not {self.fit!r}.")
+        has_likelihood = isinstance(self.noise, Likelihood)
+        if self.loss is None:
+            object.__setattr__(self, "loss", "nll" if has_likelihood else "mse")
+        if self.loss not in ("mse", "nll"):
+            raise InputError(f"loss must be 'mse' or 'nll', not {self.loss!r}.")
+        if self.loss == "nll" and not has_likelihood:
+            raise InputError("loss='nll' needs a noise with a likelihood. Use loss='mse'.")
+
+    @property
+    def design(self) -> Design:
+        return self.x
+
+    @property
+    def objective(self) -> Loss:
+        return self.noise if self.loss == "nll" else SquaredError(*self.noise.limits)
+
+    @cached_property
+    def experiment(self) -> str:
+        """A digest of all that decides the data: situations that share it see the same ones."""
+        points = list(self.design.at_points().values())
+        return digest(points, describe(self.noise), self.informed_by)
+
+    @cached_property
+    def record(self) -> dict[str, str]:
+        """All that decides the data and their fits, in a form for JSON."""
+        informed = {} if self.informed_by is None else {"informed_by": digest(self.informed_by)}
+        return {
+            "x": f"{self.design.points} points ({digest(self.design)[:16]})",
+            "noise": describe(self.noise),
+            "fit": describe(self.fit),
+            "loss": str(self.loss),
+        } | informed
+
+
+def describe(setting: Any) -> str:
+    """A noise or a fitter in a few words, which differ whenever its behaviour does."""
+    if isinstance(setting, np.ndarray) and setting.ndim == 1:
+        if (setting == setting[0]).all():
+            return describe(setting[0])
+        return f"[{setting.min():g} to {setting.max():g}, {digest(setting)[:16]}]"
+    if isinstance(setting, Design):
+        return f"<{setting.points} points, {digest(setting)[:16]}>"
+    if dataclasses.is_dataclass(setting):
+        fields = [(f, getattr(setting, f.name)) for f in dataclasses.fields(setting)]
+        shown = [f"{f.name}={describe(v)}" for f, v in fields if describe(v) != describe(f.default)]
+        return f"{type(setting).__name__}({', '.join(shown)})"
+    if isinstance(setting, tuple):
+        return f"({', '.join(map(describe, setting))})"
+    return str(setting).removesuffix(".0")
+
+
+class Grid:
+    """Every combination of some factors' levels, each made into a situation by a function."""
+
+    def __init__(self, situation: Callable[..., Situation], /, **factors: Iterable[Any]) -> None:
+        self.situation = situation
+        self.factors = {name: _levels(name, levels) for name, levels in factors.items()}
+        whole("The number of situations", math.prod(self.shape), 1, MOST_SITUATIONS)
+        try:
+            inspect.signature(situation).bind(**factors)
+        except TypeError as error:
+            raise InputError(f"Grid needs a function that takes its factors: {error}.") from None
+
+    def __repr__(self) -> str:
+        return f"Grid({', '.join(f'{k}={v}' for k, v in self.factors.items())})"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(len, self.factors.values()))
+
+    def situations(self) -> list[Situation]:
+        """All of them, with the last factor changing fastest."""
+        levels = itertools.product(*self.factors.values())
+        made = [self.situation(**dict(zip(self.factors, each, strict=True))) for each in levels]
+        if not all(isinstance(each, Situation) for each in made):
+            raise InputError("The function of a Grid must return a Situation.")
+        return made
+
+
+def _levels(name: str, given: Iterable[Any]) -> list[Any]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"The factor {name} needs a list of levels, as in {name}=[{given!r}].")
+    levels = [level.item() if isinstance(level, np.generic) else level for level in given]
+    if not (
+        all(isinstance(level, str) for level in levels)
+        or all(isinstance(level, Real) and math.isfinite(level) for level in levels)
+    ):
+        raise InputError(
+            f"The levels of {name} must be all finite numbers or all strings. Give other things "
+            "names, and look them up in the function that makes the situation."
+        )
+    if not levels or len(set(levels)) < len(levels):
+        raise InputError(f"The factor {name} needs at least one level, and each only once.")
+    return levels
