@@ -1,5 +1,20 @@
 """Rules that say which of two models a difference of loss points to."""
 
+from pbcm_dask.classifiers.binning import Bin
 from pbcm_dask.classifiers.direct import KNN, Kernel, Vicinity
+from pbcm_dask.classifiers.parametric import Parametric
+from pbcm_dask.classifiers.search import AdaptiveSearch, EquidistantSearch
+from pbcm_dask.classifiers.smooth import Smooth
+from pbcm_dask.classifiers.twelve import paper
 
-__all__ = ["KNN", "Kernel", "Vicinity"]
+__all__ = [
+    "KNN",
+    "AdaptiveSearch",
+    "Bin",
+    "EquidistantSearch",
+    "Kernel",
+    "Parametric",
+    "Smooth",
+    "Vicinity",
+    "paper",
+]

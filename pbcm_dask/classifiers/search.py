@@ -1,0 +1,77 @@
+"""The paper's equidistant and adaptive searches for the most accurate boundaries."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pbcm_dask.classifiers.boundaries import (
+    MOST_POINTS,
+    NEITHER,
+    BoundaryRule,
+    Choice,
+    best_cut,
+    best_pair,
+)
+from pbcm_dask.classifiers.rule import joint_range, require_positive
+from pbcm_dask.vocabulary.arrays import Floats
+from pbcm_dask.vocabulary.errors import whole
+
+
+@dataclass(frozen=True)
+class EquidistantSearch(BoundaryRule):
+    """Take the most accurate boundaries among evenly spaced points of the joint range."""
+
+    points: int = 1000
+    """The number of candidate boundaries (the paper's K)."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        whole("points", self.points, least=2, most=MOST_POINTS)
+
+    def support(self, a: Floats, b: Floats, delta: Floats) -> Floats:
+        candidates = np.unique(np.linspace(*joint_range(a, b), self.points))
+        return search(a, b, candidates, self.single_boundary).boundaries.decide(delta)
+
+
+@dataclass(frozen=True)
+class AdaptiveSearch(BoundaryRule):
+    """Repeat the equidistant search on ever narrower ranges, and keep the best boundaries seen."""
+
+    points: int = 10
+    """The number of candidate boundaries in each round (the paper's K)."""
+    threshold: float = 5e-8
+    """The search ends once its range is narrower than this (the paper's T), or stops shrinking."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        whole("points", self.points, least=2, most=MOST_POINTS)
+        require_positive("threshold", self.threshold)
+
+    def support(self, a: Floats, b: Floats, delta: Floats) -> Floats:
+        low, high = joint_range(a, b)
+        rounds = []
+        while True:
+            candidates = np.unique(np.linspace(low, high, self.points))
+            rounds.append(search(a, b, candidates, self.single_boundary))
+            width = high - low
+            low, high = subrange(candidates, rounds[-1].boundaries.cuts)
+            if not self.threshold <= high - low < width:
+                return max(rounds, key=lambda choice: choice.correct).boundaries.decide(delta)
+
+
+def search(a: Floats, b: Floats, candidates: Floats, single_boundary: bool) -> Choice:
+    """Let the ends of the two ranges say how many cuts to make, then find the best."""
+    lowest, highest = int(np.sign(b[0] - a[0])), int(np.sign(a[-1] - b[-1]))  # whose they are
+    if single_boundary or NEITHER in (lowest, highest):
+        return best_cut(a, b, candidates)
+    if lowest == highest:
+        return best_pair(a, b, candidates, outside=highest)
+    return best_cut(a, b, candidates, right=highest)
+
+
+def subrange(candidates: Floats, cuts: Floats) -> tuple[float, float]:
+    """From one cut to the other, or from a lone cut's left neighbour to its right one."""
+    if cuts.size == 2:
+        return cuts[0], cuts[1]
+    low, high = candidates.take(np.searchsorted(candidates, cuts) + np.array([-1, 1]), mode="clip")
+    return low, high
