@@ -1,0 +1,1 @@
+"""The studies of the PBCM paper, and its published figures to hold them against."""
