@@ -1,0 +1,88 @@
+"""Training schedules: when each practice happened, and when the test.
+
+`practice` has one row of times for each point, padded with NaN, and `test` one time for each
+point. Both may carry a further axis of length 1, so events are always counted along axis 1.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..vocabulary.arrays import Flags, Floats
+from ..vocabulary.errors import InputError
+
+
+class History(NamedTuple):
+    """A checked schedule. Where `happened` is false, ages are 1 and lags are 0."""
+
+    happened: Flags
+    ages: Floats
+    lags: Floats
+    """The time before each practice but the first."""
+    practices: Floats
+    since_start: Floats
+    since_latest: Floats
+
+
+def history(practice: Any, test: Any) -> History:
+    """Read a schedule, or refuse it."""
+    practice, test = np.asarray(practice, float), np.asarray(test, float)
+    if not test.ndim or practice.shape[:1] + practice.shape[2:] != test.shape or practice.ndim < 2:
+        raise InputError(
+            "practice needs one row of times for each point, padded with NaN, and test one time "
+            "for each point. Build both with schedule(gaps, retention)."
+        )
+    happened = ~np.isnan(practice)
+    _refuse(~happened.any(axis=1), "has no practice. Give it at least one")
+    _refuse(happened[:, 1:] > happened[:, :-1], "has NaN before a practice. Pad rows at the end")
+    _refuse(np.isinf(practice) | ~np.isfinite(test[:, None]), "has a time that is not finite")
+    ages, lags = test[:, None] - practice, np.diff(practice, axis=1)
+    _refuse(lags == 0, "has two practices at one time. Give the gap its real length")
+    _refuse(lags < 0, "has its practices out of order. Give them as rising times")
+    _refuse(ages <= 0, "is tested before a practice, or at the same time. Test after the last")
+    return History(
+        happened,
+        np.where(happened, ages, 1),
+        np.where(happened[:, 1:], lags, 0),
+        happened.sum(axis=1, dtype=float),
+        ages[:, 0],
+        np.fmin.reduce(ages, axis=1),
+    )
+
+
+def _refuse(faulty: Flags, complaint: str) -> None:
+    if faulty.any():
+        raise InputError(f"The schedule in row {np.nonzero(faulty)[0][0]} {complaint}.")
+
+
+def schedule(gaps: Sequence[Any] | Floats, retention: Any) -> dict[str, Floats]:
+    """The predictors `practice` and `test`, with each point's first practice at time 0.
+
+    `gaps` has an entry for each point: the time between its two practices, or a list of the times
+    between any number of them. `retention` runs from the last practice to the test, and is one
+    time, or one for each point.
+    """
+    if not np.iterable(gaps) or not len(gaps):
+        raise InputError("gaps needs one entry for each point: a gap, or a list of gaps.")
+    rows = [np.cumsum([0.0, *np.ravel(each)]) for each in gaps]
+    if np.shape(retention) not in ((), (len(rows),)):
+        raise InputError(f"retention must be one time, or one for each of the {len(rows)} points.")
+    practice = np.full((len(rows), max(map(len, rows))), np.nan)
+    for padded, row in zip(practice, rows, strict=True):
+        padded[: len(row)] = row
+    test = np.array([row[-1] for row in rows]) + np.asarray(retention, float)
+    history(practice, test)
+    return {"practice": practice, "test": test}
+
+
+def endpoints_stability(practice: Floats, test: Floats) -> Floats:
+    """Our reading of Jastrzembski and Gluck's stability term: sum(lag)^2 / (T N)."""
+    past = history(practice, test)
+    return past.lags.sum(axis=1) ** 2 / (past.since_start * past.practices)
+
+
+def stand_in_stability(practice: Floats, test: Floats) -> Floats:
+    """A stability term of our own, found in no paper: 1 + sum(lag) / T."""
+    past = history(practice, test)
+    return 1 + past.lags.sum(axis=1) / past.since_start
