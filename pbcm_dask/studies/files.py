@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,14 @@ from ..vocabulary.errors import InputError
 from .table import Table, as_text, find_column, folded
 
 MOST_BYTES = 50_000_000
+MOST_CELLS = 5_000_000
 MOST_LINES_ABOVE_HEADER = 100
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+# A table holds too few words to tell more encodings apart: one "é" would pass for Thai.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "mac-roman", "cp1251", "cp932", "gb18030"),
+)
 _SEPARATORS = "\t;,| "
 _SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 
@@ -53,11 +60,14 @@ def _read_text(content: bytes, source: str, names: Sequence[str]) -> Table:
     if _have_row_names(rows, len(header), lines):
         rows = [(line, cells[1:]) for line, cells in rows]
     named = max(i for i, cell in enumerate(header) if cell.strip()) + 1
+    # Empty cells may trail, but one comma more than in other rows may be a decimal comma.
+    usual = max(len(header), min((len(cells) for _, cells in rows), default=0))
     for line, cells in rows:
-        if len(cells) < named or "".join(cells[len(header) :]).strip():
+        spills = "".join(cells[len(header) :]).strip() or (separator == "," and len(cells) > usual)
+        if len(cells) < named or spills:
             raise InputError(
-                f"{source}, line {line}: {lines[line - 1].strip()[:60]!r} has {len(cells)} cells, "
-                f"but the header has {named}. Give each column a name and each row a cell for it, "
+                f"{source}, line {line}: {lines[line - 1].strip()[:60]!r} does not match the "
+                f"header's {named} columns. Give each column a name and each row a cell for it, "
                 f"quote values that contain {separator!r}, and delete lines that hold no data."
             )
     return _table(rows, positions, source, "line")
@@ -66,11 +76,13 @@ def _read_text(content: bytes, source: str, names: Sequence[str]) -> Table:
 def _decode(content: bytes, source: str) -> str:
     import chardet
 
-    encoding = chardet.detect(content, max_bytes=MOST_BYTES, prefer_superset=True)["encoding"]
+    found = chardet.detect(content, max_bytes=MOST_BYTES, include_encodings=_ENCODINGS)
     try:
-        return content.decode(encoding or "")
+        return content.decode(found["encoding"] or "")
     except (LookupError, UnicodeError):
-        raise InputError(f"{source} is not readable text. Save it as CSV or as .xlsx.") from None
+        raise InputError(
+            f"{source} is not readable text. Save it as UTF-8 CSV or as .xlsx."
+        ) from None
 
 
 def _separators(lines: list[str], names: Sequence[str]) -> list[str]:
@@ -143,6 +155,11 @@ def _sheets(content: bytes, source: str) -> dict[str, list[Row]]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            if (size := math.prod(last + 1 for last in sheet.end or ())) > MOST_CELLS:
+                raise InputError(
+                    f"{source}, sheet {name!r} spans {size:,} cells, but the limit is "
+                    f"{MOST_CELLS:,}. Delete stray cells, or save the data as CSV."
+                )
             cells: Any = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             rows = [(number, [text(cell) for cell in row]) for number, row in enumerate(cells, 1)]
             sheets[name] = [row for row in rows if any(row[1])]

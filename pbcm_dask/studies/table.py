@@ -163,4 +163,7 @@ def _number(text: str) -> float | None:
 def _advice(text: str) -> str:
     if text.endswith("%"):
         return "Write percentages as proportions, such as 0.94 for 94%."
-    return "Write a plain number, or leave the cell empty, or delete a row that holds no data."
+    return (
+        "Write a finite number with no unit or thousands separator, leave the cell empty, "
+        "or delete a row that holds no data."
+    )
