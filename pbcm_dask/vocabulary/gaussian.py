@@ -9,7 +9,7 @@ from scipy.special import gammainc, gammaincc, gammaln
 
 from .arrays import Floats
 from .errors import InputError
-from .losses import TINY, Data
+from .losses import TINY
 from .noise import Likelihood, column
 from .priors import as_prior
 
@@ -66,38 +66,27 @@ class Gaussian(Likelihood):
     def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
         return (mean - y) * (1 / self._variance), 1 / self._variance
 
-    def report(self, total: Floats, data: Data) -> Floats:
-        if self.free_parameters:
-            total = _profile(total, data.points, self.sd)
-        return super().report(total, data)
-
     def best_variance(self, total: Floats, points: Floats | int) -> Floats:
         """The most likely variance, where it is unknown."""
-        return _best_variance(total, points, self.sd)
+        low, high = np.square(self.sd) if self.sd else (TINY, np.inf)
+        return np.clip(2 * total / points, low, high)
 
-    def energy(self, total: Floats, points: Floats | int) -> Floats:
-        """With an unknown sd, the likelihood averaged over its range."""
+    def nats(self, total: Floats, points: Floats | int) -> Floats:
         if not self.free_parameters:
             return total
-        energy = _profile(total, points, self.sd)
-        if self.sd is None or not isinstance(points, int):
-            return energy
-        return energy + np.interp(np.log(np.maximum(total, TINY)), *_averaging(points, self.sd))
+        variance = self.best_variance(total, points)
+        return points / 2 * np.log(variance) + total / variance
+
+    def energy(self, total: Floats, points: Floats | int) -> Floats:
+        if not isinstance(self.sd, tuple):
+            return self.nats(total, points)
+        cost = np.interp(np.log(np.maximum(total, TINY)), *_averaging(int(points), self.sd))
+        return self.nats(total, points) + cost
 
     @property
     def _variance(self) -> Floats:
-        """An unknown one scales every term alike, so it is left for `report` to fill in."""
+        """An unknown one scales every term alike, so it is left for `nats` to fill in."""
         return column(1.0 if self.free_parameters else self.sd) ** 2
-
-
-def _best_variance(total: Floats, points: Floats | int, sd: tuple[float, float] | None) -> Floats:
-    low, high = np.square(sd) if sd else (TINY, np.inf)
-    return np.clip(2 * total / points, low, high)
-
-
-def _profile(total: Floats, points: Floats | int, sd: tuple[float, float] | None) -> Floats:
-    variance = _best_variance(total, points, sd)
-    return points / 2 * np.log(variance) + total / variance
 
 
 @lru_cache(maxsize=64)
@@ -113,4 +102,4 @@ def _averaging(points: int, sd: tuple[float, float]) -> tuple[Floats, Floats]:
     )
     logs, mass = logs[mass > TINY], mass[mass > TINY]
     exact = half * logs - gammaln(half) - np.log(mass / (2 * np.log(high / low)))
-    return logs, exact - _profile(np.exp(logs), points, sd)
+    return logs, exact - Gaussian(sd).nats(np.exp(logs), points)

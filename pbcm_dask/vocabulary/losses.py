@@ -28,7 +28,10 @@ class Data(NamedTuple):
         return self.y.shape[1]
 
     def take(self, columns: slice | np.ndarray) -> Self:
-        return type(self)(*(a if a is None else a[:, columns] for a in self))  # type: ignore[arg-type]
+        def part(of: Floats) -> Floats:
+            return of[:, columns] if isinstance(columns, slice) else of.take(columns, axis=1)
+
+        return type(self)(part(self.y), None if self.weight is None else part(self.weight))
 
     def total(self, terms: Floats) -> Floats:
         """Sum over points, always in the same order: a fit must not depend on its batch."""
@@ -42,16 +45,30 @@ class Data(NamedTuple):
         return len(self.y) if self.weight is None else self.total(np.ones_like(self.weight))
 
 
-class Loss(ABC):
-    """A sum of one term for each point. Fitters minimise that total; users see its `report`."""
+class Objective(ABC):
+    """A sum of one term for each point: all that a local search needs to know."""
 
     @abstractmethod
-    def natural(self, mean: Floats) -> tuple[Floats, Floats]:
-        """`(slope, base)` such that a term is `base - y * slope + offset(y)`."""
+    def terms(self, mean: Floats, y: Floats) -> Floats: ...
 
     @abstractmethod
     def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
         """Each term's slope in its prediction, and its expected curvature."""
+
+    def total(self, mean: Floats, data: Data) -> Floats:
+        """Each column's sum of terms, or NaN where a prediction is not finite."""
+        total = data.total(self.terms(mean, data.y))
+        if not np.isfinite(mean.sum()):  # clipping must not rescue an infinite prediction
+            total[~np.isfinite(mean).all(axis=0)] = np.nan
+        return total
+
+
+class Loss(Objective):
+    """A measure of misfit. Fitters minimise the total of its terms; users see its `report`."""
+
+    @abstractmethod
+    def natural(self, mean: Floats) -> tuple[Floats, Floats]:
+        """`(slope, base)` such that a term is `base - y * slope + offset(y)`."""
 
     @abstractmethod
     def report(self, total: Floats, data: Data) -> Floats:
@@ -68,22 +85,26 @@ class Loss(ABC):
         """The total of a perfect prediction."""
         return data.total(self.terms(data.y, data.y))
 
-    def energy(self, total: Floats, points: Floats | int) -> Floats:
-        """A total in nats, up to a constant for each data set."""
+    def nats(self, total: Floats, points: Floats | int) -> Floats:
+        """A total as a negative log-likelihood, up to a constant, at the best scale of noise."""
         return total
 
+    def energy(self, total: Floats, points: Floats | int) -> Floats:
+        """As `nats`, with the likelihood averaged over an unknown scale."""
+        return self.nats(total, points)
+
     def against(self, means: Floats) -> Callable[[Data], Floats]:
-        """Prepare to score data sets (rows) against many predictions (columns) in one product."""
+        """Prepare to score many predictions (rows) against data sets (columns) in one product."""
         slope, base = self.natural(means)
         ones = np.ones(means.shape[1])
-        summed = np.vstack([-slope, base.sum(axis=0), ones])
+        summed = np.vstack([-slope, base.sum(axis=0), ones]).T
 
         def totals(data: Data) -> Floats:
             offset = data.total(self.offset(data.y))
             if data.weight is None:
-                return np.vstack([data.y, np.ones(data.size), offset]).T @ summed
+                return summed @ np.vstack([data.y, np.ones(data.size), offset])
             factors = np.vstack([data.y * data.weight, data.weight, offset])
-            return factors.T @ np.vstack([-slope, base, ones])
+            return np.vstack([-slope, base, ones]).T @ factors
 
         return totals
 
@@ -117,7 +138,7 @@ class SquaredError(Loss):
     def report(self, total: Floats, data: Data) -> Floats:
         return total / data.points
 
-    def energy(self, total: Floats, points: Floats | int) -> Floats:
+    def nats(self, total: Floats, points: Floats | int) -> Floats:
         return points / 2 * np.log(np.maximum(total, TINY))
 
     def _residual(self, mean: Floats, y: Floats) -> tuple[Floats, np.ndarray]:

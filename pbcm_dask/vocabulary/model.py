@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -11,8 +12,9 @@ from numpy.typing import NDArray
 
 from .arrays import Floats
 from .design import Design
-from .digests import digest, ingredients
+from .digests import digest
 from .errors import InputError, ModelError, whole
+from .functions import ingredients, snapshot
 from .priors import Prior, as_prior
 
 MOST_MODELS = 100
@@ -59,9 +61,16 @@ class Model:
         priors = {argument: priors[argument] for argument in arguments if argument in priors}
         return replace(self, name=str(name or self.name), priors=priors, constants=constants)
 
-    @property
-    def arguments(self) -> Mapping[str, inspect.Parameter]:
-        return inspect.signature(self.function).parameters
+    def frozen(self) -> Self:
+        """A copy that keeps today's values of the variables that the function reads.
+
+        A lazy result may be computed long after a notebook has moved on.
+        """
+        return replace(self, function=snapshot(self.function))
+
+    @cached_property
+    def arguments(self) -> dict[str, inspect.Parameter]:
+        return dict(inspect.signature(self.function).parameters)
 
     @property
     def parameters(self) -> tuple[str, ...]:

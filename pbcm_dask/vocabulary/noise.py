@@ -17,7 +17,6 @@ from .losses import Data, Loss
 
 EDGE = 1e-12
 """How near to impossible a prediction may come, which keeps every likelihood finite."""
-_LEAST_VARIANCE = 1e-7
 MOST_TRIALS = 10**9
 
 
@@ -123,17 +122,15 @@ class Likelihood(Noise, Loss):
         low, high = self.limits
         inside = np.clip(mean, low + EDGE, high - EDGE)
         slope = (inside - y) / self.variance(inside)
-        if not (mean.min() >= low and mean.max() <= high):
-            # Clipping leaves a kink at the edge. A mirrored curvature lets a fit settle on it.
-            beyond = np.abs(mean - inside)
-            slope *= beyond <= 2 * EDGE
-            mirrored = np.clip(2 * inside - mean, low + _LEAST_VARIANCE, high - _LEAST_VARIANCE)
-            return slope, (beyond < 0.02) / self.variance(mirrored)
-        np.clip(inside, low + _LEAST_VARIANCE, high - _LEAST_VARIANCE, out=inside)
-        return slope, 1 / self.variance(inside)
+        # The expected curvature is infinite at an edge, and would hold a fit there for ever.
+        curvature = 1 / self.variance(np.clip(inside, low + 1e-6, high - 1e-6, out=inside))
+        if mean.min() >= low and mean.max() <= high:
+            return slope, curvature
+        unclipped = (mean >= low) & (mean <= high)
+        return slope * unclipped, curvature * unclipped
 
     def report(self, total: Floats, data: Data) -> Floats:
-        return total + data.total(self.constant(data.y))
+        return self.nats(total, data.points) + data.total(self.constant(data.y))
 
 
 def column(setting: Any) -> Floats:
@@ -225,11 +222,11 @@ class Binomial(Proportions):
 
         def totals(data: Data) -> Floats:
             # No product gives this likelihood, but a batch holds few distinct counts.
-            summed = np.zeros((data.size, means.shape[1]))
+            summed = np.zeros((means.shape[1], data.size))
             for point, n in enumerate(trials):
                 seen, which = np.unique(data.y[point], return_inverse=True)
-                terms = replace(self, trials=n).terms(means[point], seen[:, None])[which]
-                summed += terms if data.weight is None else terms * data.weight[point, :, None]
+                terms = replace(self, trials=n).terms(means[point, :, None], seen)[:, which]
+                summed += terms if data.weight is None else terms * data.weight[point]
             return summed
 
         return totals

@@ -27,3 +27,7 @@ def stream(seed: int, *counters: int) -> np.random.Generator:
 def keys(seed: int, replicates: range) -> Keys:
     """One seed for each replicate, for methods that walk many data sets at once."""
     return np.uint64(seed) + np.arange(replicates.start, replicates.stop, dtype=np.uint64)
+
+
+def drawn_keys(rng: np.random.Generator, count: int) -> Keys:
+    return np.asarray(rng.integers(2**63, size=count), np.uint64)

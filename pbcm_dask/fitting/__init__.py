@@ -1,0 +1,1 @@
+"""Fitting one model to many data sets at once."""

@@ -1,0 +1,72 @@
+"""Calling a NumPy function on a whole batch of parameter sets."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..vocabulary.arrays import Floats
+from ..vocabulary.model import Model
+
+PROBES = 37
+"""The size of the batch that a call is tried on. Watching tells axes apart by this length."""
+
+Batched = Callable[[Floats], Floats]
+"""Parameters by sets in, points by sets out."""
+
+
+def along_columns(model: Model, predictors: Mapping[str, NDArray[Any]], rows: int) -> Batched:
+    """Predictors run down and parameter sets across: the fastest way for NumPy."""
+
+    def call(values: Floats) -> Floats:
+        given = {name: column[..., None].copy() for name, column in predictors.items()}
+        result = model(**given, **dict(zip(model.priors, values.copy(), strict=True)))
+        return _filled(np.asarray(result, float).reshape(-1, values.shape[1]), rows)
+
+    return call
+
+
+def along_rows(model: Model, predictors: Mapping[str, NDArray[Any]], rows: int) -> Batched:
+    """Predictors stay as they are, for functions that index them or reduce over `axis=-1`."""
+
+    def call(values: Floats) -> Floats:
+        given = {name: column.copy() for name, column in predictors.items()}
+        result = model(**given, **dict(zip(model.priors, values[..., None].copy(), strict=True)))
+        return _filled(np.asarray(result, float).reshape(values.shape[1], -1).T, rows)
+
+    return call
+
+
+def _filled(result: Floats, rows: int) -> Floats:
+    if len(result) != rows:
+        result = np.broadcast_to(result, (rows, result.shape[1])).copy()
+    return np.ascontiguousarray(result)
+
+
+class Watched(np.ndarray):
+    """An array that refuses to be reduced across the batch.
+
+    Comparing results is not enough: `p / max(1, p.max())` mixes up a batch only when it holds
+    a rare parameter set, but it takes the maximum every time.
+    """
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if method != "__call__":
+            shape, axis = np.array(np.shape(inputs[0]), int), options.get("axis", 0)
+            if PROBES in (shape if axis is None else shape[np.atleast_1d(axis)]):
+                raise TypeError("the function reduces across parameter sets")
+        if "out" in options:
+            options["out"] = tuple(map(_plain, options["out"]))
+        return _watched(getattr(ufunc, method)(*map(_plain, inputs), **options))
+
+    def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        return _watched(super().__array_function__(func, types, args, kwargs))
+
+
+def _plain(value: Any) -> Any:
+    return value.view(np.ndarray) if isinstance(value, Watched) else value
+
+
+def _watched(value: Any) -> Any:
+    return value.view(Watched) if type(value) is np.ndarray else value

@@ -1,0 +1,79 @@
+"""Compiling a function that cannot take a batch, such as a trial-by-trial loop."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.errors import NumbaWarning
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ..vocabulary.arrays import Floats
+from ..vocabulary.digests import digest
+from ..vocabulary.functions import is_library, rebuilt
+from ..vocabulary.model import Model
+from .broadcasting import Batched
+
+_compile = numba.njit(nogil=True, boundscheck=True, error_model="numpy")
+_loops: dict[str, Callable[..., None] | None] = {}
+
+# Numba cannot spread a variable list of keywords, so the call is written out. Only the
+# function's own argument names enter the text.
+_LOOP = """
+def loop(fixed, values, out):
+    for column in range(values.shape[1]):
+        result = function({arguments})
+        for row in range(out.shape[1]):
+            out[column, row] = result[row]
+"""
+
+
+def compiled(model: Model, predictors: Mapping[str, NDArray[Any]], rows: int) -> Batched:
+    """One compiled call for each parameter set. Raises if Numba cannot take the function."""
+    defaults = {k: a.default for k, a in model.arguments.items() if a.default is not a.empty}
+    given = {k: v for k, v in defaults.items() if k not in model.priors}
+    given |= {**model.constants, **{name: _read_only(v) for name, v in predictors.items()}}
+    fixed = (*given.values(), None)
+    key = digest(model.function, model.parameters, list(given), str(numba.typeof(fixed)))
+    if key not in _loops:
+        _loops[key] = None  # failing is slow too
+        _loops[key] = _loop(model, list(given), fixed)
+    if (loop := _loops[key]) is None:
+        raise TypeError("Numba cannot compile the function")
+
+    def call(values: Floats) -> Floats:
+        out = np.empty((values.shape[1], rows))
+        loop(fixed, np.array(values, order="C"), out)
+        return np.ascontiguousarray(out.T)
+
+    return call
+
+
+def _loop(model: Model, names: list[str], fixed: tuple[Any, ...]) -> Callable[..., None]:
+    arguments = [f"{name}=fixed[{i}]" for i, name in enumerate(names)]
+    arguments += [f"{name}=values[{i}, column]" for i, name in enumerate(model.priors)]
+    scope = {"function": _with_callees(model.function)}
+    exec(_LOOP.format(arguments=", ".join(arguments)), scope)
+    loop: Callable[..., None] = _compile(scope["loop"])
+    with warnings.catch_warnings(action="ignore", category=NumbaWarning):
+        loop(fixed, np.empty((len(model.priors), 0)), np.empty((0, 0)))
+    return loop
+
+
+def _with_callees(value: Any) -> Any:
+    """Compile a plain function together with the plain functions that it calls."""
+    if value is expit:
+        return _compile(lambda x: 1 / (1 + np.exp(-x)))
+    value = value.function if isinstance(value, Model) else value
+    if not isinstance(value, FunctionType) or is_library(value.__module__):
+        return value
+    return _compile(rebuilt(value, _with_callees))
+
+
+def _read_only(column: NDArray[Any]) -> NDArray[Any]:
+    frozen = column.copy()
+    frozen.flags.writeable = False
+    return frozen

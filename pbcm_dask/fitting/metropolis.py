@@ -1,0 +1,126 @@
+"""The PBCM paper's fitter: a random walk that keeps the best point that it has seen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..vocabulary.arrays import Floats, Integers, Keys
+from ..vocabulary.errors import whole
+from ..vocabulary.losses import Data
+from ..vocabulary.model import Model, Simulator
+from .fitter import Fitter
+from .problem import Fits, Problem
+from .sobol import sobol
+from .steps import kernel
+from .tiles import joined, tiles
+
+
+@dataclass(frozen=True)
+class Metropolis(Fitter):
+    """Make `swaps` proposals from a random start, for all data sets in lockstep.
+
+    A simulator's proposal is looked up in its table. With `exact`, each one is simulated.
+    """
+
+    swaps: int
+    exact: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        whole("swaps", self.swaps, 1, 10**7)
+
+    def table(self, model: Model) -> int:
+        return super().table(model) if isinstance(model, Simulator) and not self.exact else 0
+
+    def evaluations(self, parameters: int) -> int:
+        return self.swaps
+
+    def __call__(self, problem: Problem, data: Data, keys: Keys) -> Fits:
+        batches = tiles(data.size, len(data.y))
+        return Fits(*joined(self._walk(problem, data.take(b), keys[b]) for b in batches))
+
+    def _walk(self, problem: Problem, data: Data, keys: Keys) -> Fits:
+        model, loss, table = problem.model, problem.loss, problem.table
+        data, points = Data(np.ascontiguousarray(data.y), data.weight), data.points
+        if table is None:
+            place = model.at
+
+            def predict(unit: Floats) -> Floats:
+                return problem.source.predict(place(unit), keys)  # one fit, one set of draws
+
+        else:
+            row_of = _nearest_row(*table.unit.shape)
+
+            def place(unit: Floats) -> Floats:
+                return model.at(table.unit[:, row_of(unit)])
+
+            def predict(unit: Floats) -> Floats:
+                return table.means.take(row_of(unit), axis=1)
+
+        proposal, here, best = np.full((3, len(model.priors), data.size), 0.5)
+        level, least, total = np.full((3, data.size), np.inf)
+        state = keys.copy()
+        for _ in range(self.swaps + 1):
+            _swap(state, total, loss.nats(total, points), proposal, here, level, best, least)
+            total = loss.total(predict(proposal), data)
+        _swap(state, total, loss.nats(total, points), proposal, here, level, best, least)
+        return Fits(*(np.where(least < np.inf, each, np.nan) for each in (least, place(best))))
+
+
+@kernel
+def _swap(
+    state: Keys,
+    total: Floats,
+    energy: Floats,
+    proposal: Floats,
+    here: Floats,
+    level: Floats,
+    best: Floats,
+    least: Floats,
+) -> None:
+    """Accept or reject each proposal, then make the next. Every loop runs along the batch."""
+    k, n = proposal.shape
+    accepted, improved, reach = np.empty(n, np.bool_), total < least, np.empty(n)
+    for b in range(n):
+        rise = energy[b] - level[b]
+        # exp(-rise), to 1% wherever it matters, in a form that vectorises.
+        chance = max(0.0, 1 - rise / 1024) if rise > 0 else 1.0
+        for _ in range(10):
+            chance *= chance
+        state[b], draw = _uniform(state[b])
+        accepted[b] = (draw < chance) & (energy[b] < np.inf)
+        level[b] = energy[b] if accepted[b] else level[b]
+        least[b] = total[b] if improved[b] else least[b]
+        state[b], draw = _uniform(state[b])
+        reach[b] = 0.5 / (1 << int(8 * draw))
+    for i in range(k):
+        new, now, kept = proposal[i], here[i], best[i]
+        for b in range(n):
+            kept[b] = new[b] if improved[b] else kept[b]
+            now[b] = new[b] if accepted[b] else now[b]
+            state[b], draw = _uniform(state[b])
+            moved = 1 - abs(1 - abs(now[b] + reach[b] * (2 * draw - 1)))  # reflect at both ends
+            new[b] = moved if level[b] < np.inf else draw
+
+
+@kernel
+def _uniform(state: np.uint64) -> tuple[np.uint64, float]:
+    """SplitMix64 (Steele, Lea and Flood): a generator small enough for each walk to own one."""
+    state += np.uint64(0x9E3779B97F4A7C15)
+    mixed = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state, (np.int64(mixed >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+@lru_cache(maxsize=8)
+def _nearest_row(k: int, rows: int) -> Callable[[Floats], Integers]:
+    """Find the table's row near each point, through a lattice where one is small enough."""
+    tree, side = KDTree(sobol(k, rows).T), int(np.ceil((8 * rows) ** (1 / k)))
+    if side**k > 2**21:
+        return lambda unit: tree.query(unit.T)[1]
+    row_of_cell = tree.query((np.indices((side,) * k).reshape(k, -1).T + 0.5) / side)[1]
+    strides = side ** np.arange(k)[::-1]
+    return lambda unit: row_of_cell[strides @ np.minimum(unit * side, side - 1).astype(np.int64)]

@@ -1,0 +1,69 @@
+"""Bounded local minimisation of many fits in lockstep."""
+
+import numpy as np
+
+from ..vocabulary.arrays import Floats, Integers
+from ..vocabulary.losses import Data, Objective
+from . import steps
+from .problem import Problem
+from .tiles import tiles
+
+
+def local_shape(
+    problem: Problem, objective: Objective, data: Data, trial: Floats, which: Integers
+) -> tuple[Floats, Floats, Floats]:
+    """The total, its gradient and its expected curvature at these rows of `trial`."""
+    values = steps.probes(trial, which, problem.box)
+    means = problem.source.predict(values)
+    centre = np.ascontiguousarray(means[:, : data.size])
+    slope, weight = objective.derivatives(centre, data.y)
+    if data.weight is not None:
+        slope, weight = slope * data.weight, weight * data.weight
+    shape = steps.derivatives(values, *map(np.ascontiguousarray, (means, slope, weight)))
+    return objective.total(centre, data), *shape
+
+
+def polish(
+    problem: Problem,
+    objective: Objective,
+    data: Data,
+    floor: Floats,
+    owner: Integers,
+    start: Floats,
+    most_steps: int,
+    rivals: steps.Optima | None = None,
+) -> steps.Optima:
+    """Walk downhill from each column of `start`, on the data set that `owner` names.
+
+    A walk that is heading for its data set's optimum in `rivals` ends early.
+    """
+    k, count = start.shape
+    walkers = steps.Walkers(
+        best=np.full((count, k), np.nan),
+        total=np.full(count, np.inf),
+        trial=np.clip(start.T, problem.box[0], problem.box[1], order="C"),
+        gradient=np.zeros((count, k)),
+        curvature=np.zeros((count, k, k)),
+        correction=np.zeros((count, k, k)),
+        scale=np.zeros((count, k)),
+        damping=np.full(count, 1e-3),
+        corrected=np.zeros(count, bool),
+        expected=np.zeros(count),
+        retries=np.zeros(count, np.int64),
+        joined=np.zeros(count, bool),
+        floor=floor[owner],
+        rival=np.empty((0, k)) if rivals is None else rivals.values[owner],
+        rival_total=np.full(count, np.inf) if rivals is None else rivals.total[owner],
+    )
+
+    def step(which: Integers) -> Integers:
+        shape = local_shape(problem, objective, data.take(owner[which]), walkers.trial, which)
+        return which[steps.advance(walkers, which, *shape, problem.box)]
+
+    going, numbers_each = np.arange(count), (k + 1) * max(len(data.y), k)
+    for _ in range(most_steps):
+        if not going.size:
+            break
+        going = np.concatenate([step(going[tile]) for tile in tiles(going.size, numbers_each)])
+    total = np.where(walkers.total < np.inf, walkers.total, np.nan)
+    return steps.Optima(total, walkers.best, walkers.gradient, walkers.curvature, walkers.joined)

@@ -1,0 +1,95 @@
+"""The default fitter: the shared table, then a polish."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..vocabulary.arrays import Flags, Floats, Integers, Keys
+from ..vocabulary.errors import whole
+from ..vocabulary.losses import Data
+from .curve import Curve
+from .edges import settle_on_edges
+from .fitter import Fitter
+from .polish import polish
+from .problem import Fits, Problem
+from .starts import best_by_region, degenerate, spread_out, surprising
+from .table import Table
+from .tiles import CACHE, joined, tiles
+
+
+@dataclass(frozen=True)
+class Search(Fitter):
+    """Score every data set against a table of predictions, then polish the best rows.
+
+    A simulator's fit is its best row. `effort` multiplies the rows, starts and steps, all of
+    which also grow with the number of parameters.
+    """
+
+    effort: int = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        whole("effort", self.effort, 1, 1024)
+
+    def default_rows(self, parameters: int, simulated: bool) -> int:
+        return super().default_rows(parameters, simulated) * self.effort
+
+    def __call__(self, problem: Problem, data: Data, keys: Keys | None = None) -> Fits:
+        table, k = problem.table, len(problem.model.priors)
+        assert table is not None
+        if not isinstance(problem.source, Curve) or not k:
+            (least,), (row,) = scan(problem, table, data, 1)
+            total = problem.loss.total(table.means[:, row], data)
+            values = problem.model.at(table.unit[:, row])
+            return Fits(*(np.where(least < np.inf, each, np.nan) for each in (total, values)))
+        starts = k * self.effort
+        regions = 2 ** (max(1, min(table.rows // 16, 16 * starts)).bit_length() - 1)
+        batches = tiles(data.size, regions + 3 * starts * k * k, 32 * CACHE)
+        return Fits(*joined(self._polished(problem, table, data.take(b), regions) for b in batches))
+
+    def _polished(self, problem: Problem, table: Table, data: Data, regions: int) -> Fits:
+        loss, values = problem.loss, problem.model.at(table.unit)
+        data = Data(np.ascontiguousarray(data.y), data.weight)
+        everyone, floor = np.arange(data.size), loss.floor(data)
+        starts = len(values) * self.effort
+        most_steps = min(50 * starts, 5000)
+
+        least, where = scan(problem, table, data, regions)
+        (lowest,), (region,) = best_by_region(least, 1)
+        start = values[:, where[region, everyone]]
+        found = polish(problem, loss, data, floor, everyone, start, most_steps)
+
+        def try_also(allowed: Flags, most: int, apart: float) -> Flags:
+            """Polish more rows. Returns the data sets that proved to have several optima."""
+            owner, rows = spread_out(least, where, table.unit, allowed, most, apart / self.effort)
+            more = polish(problem, loss, data, floor, owner, values[:, rows], most_steps, found)
+            known = found.total[owner]
+            differs = np.abs(more.total - known) > 1e-5 * (known - floor[owner])
+            np.fmin.at(found.total, owner, more.total)
+            won = more.total == found.total[owner]
+            for kept, new in zip(found, more, strict=True):
+                kept[owner[won]] = new[won]
+            return np.bincount(owner[differs & ~more.joined], minlength=data.size) > 0
+
+        # Most data sets have one basin. Look for another only where the table's coarseness or
+        # the noise could hide it, and look harder once there is a sign of one.
+        noise = (found.total - floor) / data.points
+        margin = (3 * (lowest - found.total) + 2 * noise) * self.effort**2
+        hard = try_also(surprising(least, where, values, found, found.total + margin), starts, 0.1)
+        hard |= degenerate(found.curvature, problem.box[2], 0.3 * noise) | (self.effort > 1)
+        hard &= found.total - floor > 1e-12 * (lowest - floor) / self.effort**4
+        if hard.any():
+            try_also(hard & (least < found.total + 30 * margin), 3 * starts, 0.15)
+
+        fits = Fits(found.total, found.values.T)
+        settle_on_edges(problem, data, fits, most_steps)
+        return fits
+
+
+def scan(problem: Problem, table: Table, data: Data, regions: int) -> tuple[Floats, Integers]:
+    """Each data set's least total in each region of the table, and the row that has it."""
+    batches = tiles(data.size, table.rows, 64 * np.clip(table.rows, CACHE // 64, CACHE))
+    least, where = joined(
+        best_by_region(problem.against_table(data.take(batch)), regions) for batch in batches
+    )
+    return least, where

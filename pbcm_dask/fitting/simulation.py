@@ -1,0 +1,92 @@
+"""A simulator on one design."""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+from ..vocabulary.arrays import Floats, Keys
+from ..vocabulary.design import Design
+from ..vocabulary.errors import InputError, ModelError
+from ..vocabulary.model import Model
+from ..vocabulary.noise import Noise
+from ..vocabulary.streams import drawn_keys, keys, seed_for
+from .sobol import sobol
+
+_PROBES = 64
+_REPEATS = 20
+
+
+class Simulation:
+    """One simulated data set for each of many parameter sets, one to a column."""
+
+    path = "simulated"
+    block = 1
+
+    def __init__(self, model: Model, design: Design, noise: Noise) -> None:
+        if noise.runs is None:
+            raise InputError(
+                f"Simulator {model.name!r} makes its own noise, and needs a number of runs. "
+                "Use Runs(n), or Binomial(trials) if it returns proportions."
+            )
+        self.model, self.design, self.runs = model, design, noise.runs
+        if isinstance(self.runs, np.ndarray) and len(self.runs) == design.points < design.rows:
+            self.runs = np.full(design.rows, noise.runs.max())
+            self.runs[design.observed] = noise.runs
+        self._predictors = model.predictors(design)
+
+    def predict(self, values: Floats, keys: Keys | None = None) -> Floats:
+        """Run with one seed for each parameter set."""
+        assert keys is not None
+        results = [self._run(each, key) for each, key in zip(values.T, keys, strict=True)]
+        if len(shapes := {result.shape for result in results}) > 1:
+            raise ModelError(
+                f"Simulator {self.model.name!r} returned the shapes {sorted(shapes)}. "
+                "Every data set must have the same length."
+            )
+        return np.stack(results, axis=1)
+
+    def expect(self, values: Floats) -> Floats:
+        """The mean of several fresh data sets. A table's best row is partly just a lucky one."""
+        fresh = keys(seed_for("expectation"), range(_REPEATS))
+        return np.stack(
+            [self.predict(np.tile(each, (_REPEATS, 1)).T, fresh).mean(axis=1) for each in values.T],
+            axis=1,
+        )
+
+    def sample(self, values: Floats, rng: np.random.Generator) -> Floats:
+        return self.predict(values, drawn_keys(rng, values.shape[1]))
+
+    def check(self) -> int:
+        """Make sure that our seed, and it alone, decides the result. Returns the data's length."""
+        name = self.model.name
+        for each in self.model.at(sobol(len(self.model.priors), _PROBES)).T:
+            first, other = (self._run(each, key) for key in (1, 2))
+            if not np.array_equal(first, self._run(each, 1), equal_nan=True):
+                raise ModelError(
+                    f"Simulator {name!r} has randomness that we cannot seed, so workers could "
+                    "repeat each other's replicates. Draw from its rng argument alone."
+                )
+            if not np.array_equal(first, other, equal_nan=True):
+                return len(first)
+        raise ModelError(
+            f"Simulator {name!r} gives the same data whatever the seed. Draw from its rng "
+            "argument, or make it a @model if it has no randomness."
+        )
+
+    def _run(self, values: Floats, key: Any) -> Floats:
+        rng = np.random.default_rng(int(key))
+        _seed_numba(int(key) % 2**32)
+        result = self.model.evaluate(self._predictors, values, runs=self.runs, rng=rng)
+        if result.ndim != 1 or not result.size:
+            raise ModelError(
+                f"Simulator {self.model.name!r} returned shape {result.shape} at "
+                f"{self.model.describe(values)}. It must return one data set as a 1-D array."
+            )
+        return result[self.design.observed] if len(result) == self.design.rows else result
+
+
+@numba.njit(cache=True)
+def _seed_numba(seed: int) -> None:
+    """Compiled code that calls `np.random` draws from a generator of its thread's own."""
+    np.random.seed(seed)  # noqa: NPY002

@@ -1,0 +1,271 @@
+"""The compiled arithmetic of a bounded Levenberg-Marquardt step.
+
+Gauss-Newton curvature alone crawls where residuals are large, as they are in noisy data. So each
+fit also learns the missing curvature from its gradients, and uses it while it predicts better
+(after Dennis, Gay and Welsch, "An adaptive nonlinear least-squares algorithm"). It also crawls
+along curved valleys, so a step that lands on the wall may step down again before it is judged.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ..vocabulary.arrays import Flags, Floats, Integers
+
+PRECISION = 3e-9
+"""A fit ends when it expects to gain less than this share of its distance to a perfect fit."""
+_LEAST_DAMPING = 1e-13
+
+kernel = njit(cache=True, nogil=True, error_model="numpy")
+
+
+class Optima(NamedTuple):
+    """Where walks ended, one to a row, and the shape of the loss there."""
+
+    total: Floats
+    values: Floats
+    gradient: Floats
+    curvature: Floats
+    joined: Flags
+    """Whether the walk was ended early, on its way to a known optimum."""
+
+
+class Walkers(NamedTuple):
+    """The state of many fits, one to a row."""
+
+    best: Floats
+    total: Floats
+    trial: Floats
+    gradient: Floats
+    curvature: Floats
+    correction: Floats
+    scale: Floats
+    damping: Floats
+    corrected: Flags
+    expected: Floats
+    """The gain that the last step from `best` promised."""
+    retries: Integers
+    joined: Flags
+    floor: Floats
+    """The total of a perfect fit."""
+    rival: Floats
+    """Where an earlier fit to the same data ended."""
+    rival_total: Floats
+
+
+@kernel
+def probes(trial: Floats, which: Integers, box: Floats) -> Floats:
+    """Each trial point, followed by one block of small moves for each parameter."""
+    k, n = trial.shape[1], len(which)
+    values = np.empty((k, (k + 1) * n))
+    for i in range(k):
+        for b in range(n):
+            here = trial[which[b], i]
+            for block in range(k + 1):
+                values[i, block * n + b] = here
+            move = 3e-8 * max(min(abs(here), 100 * box[2, i]), 0.01 * box[2, i])
+            values[i, (i + 1) * n + b] = here + move if here + move <= box[1, i] else here - move
+    return values
+
+
+@kernel
+def derivatives(
+    values: Floats, means: Floats, slope: Floats, weight: Floats
+) -> tuple[Floats, Floats]:
+    """The gradient and the Gauss-Newton curvature, with the batch as the innermost loop."""
+    k, n = len(values), slope.shape[1]
+    gradient, curvature = np.zeros((k, n)), np.zeros((k, k, n))
+    change, weighted = np.empty((k, n)), np.empty(n)
+    for point in range(len(means)):
+        centre, pull, weights = means[point, :n], slope[point], weight[point % len(weight)]
+        for i in range(k):
+            moved, own, summed = means[point, (i + 1) * n :], change[i], gradient[i]
+            for b in range(n):
+                own[b] = moved[b] - centre[b]
+                summed[b] += own[b] * pull[b]
+            if len(weights) == n:
+                for b in range(n):
+                    weighted[b] = own[b] * weights[b]
+            else:
+                for b in range(n):
+                    weighted[b] = own[b] * weights[0]
+            for j in range(i + 1):
+                other, summed = change[j], curvature[i, j]
+                for b in range(n):
+                    summed[b] += weighted[b] * other[b]
+    for i in range(k):
+        for b in range(n):
+            change[i, b] = 1 / (values[i, (i + 1) * n + b] - values[i, b])
+            if not np.isfinite(gradient[i, b] + curvature[i, i, b]):
+                change[i, b] = 0.0  # the move left the region where the model is finite
+            gradient[i, b] = gradient[i, b] * change[i, b] if change[i, b] else 0.0
+        for j in range(i + 1):
+            for b in range(n):
+                scale = change[i, b] * change[j, b]
+                curvature[i, j, b] = curvature[i, j, b] * scale if scale else 0.0
+                curvature[j, i, b] = curvature[i, j, b]
+    return gradient, curvature
+
+
+@kernel
+def advance(
+    walkers: Walkers,
+    which: Integers,
+    total: Floats,
+    gradient: Floats,
+    curvature: Floats,
+    box: Floats,
+) -> Flags:
+    """Accept or reject each trial point and choose the next. Returns who is still going."""
+    best, totals, trial, slopes, bend, extra, scale, damping, corrected = walkers[:9]
+    promised, retries, joined, floor, rival, beat = walkers[9:]
+    k = best.shape[1]
+    going, free = np.zeros(len(which), np.bool_), np.empty(k, np.bool_)
+    origin, slope, step, move = np.empty(k), np.empty(k), np.empty(k), np.empty(k)
+    matrix, lower = np.empty((k, k)), np.empty((k, k))
+
+    def solve() -> bool:
+        """Turn `move` from a force into Newton's move. False if there is no minimum."""
+        for i in range(k):
+            for j in range(i + 1):
+                entry = matrix[i, j] if free[i] and free[j] else 1.0 * (i == j)
+                for m in range(j):
+                    entry -= lower[i, m] * lower[j, m] * lower[m, m]
+                lower[i, j] = entry
+            if not lower[i, i] > 0:
+                return False
+            lower[i, i] = 1 / lower[i, i]
+            for j in range(i):
+                move[i] -= lower[i, j] * move[j]
+            move[i] *= lower[i, i]
+        for i in range(k - 2, -1, -1):
+            for j in range(i + 1, k):
+                move[i] -= lower[j, i] * move[j] * lower[i, i]
+        return True
+
+    def plan(w: int, damped: float) -> float:
+        """Step from `origin`, sliding along each bound met. Returns the gain expected."""
+        for i in range(k):
+            held = origin[i] <= box[0, i] if slope[i] > 0 else origin[i] >= box[1, i]
+            trial[w, i], step[i], free[i] = origin[i], 0.0, not held and scale[w, i] > 0
+            matrix[i, i] += damped * scale[w, i]
+        for _ in range(k):
+            for i in range(k):
+                move[i] = -slope[i]
+                for j in range(k):
+                    move[i] -= matrix[i, j] * step[j]
+                move[i] = move[i] if free[i] else 0.0
+            if not solve():
+                return np.nan
+            reach, first = 1.0, -1
+            for i in range(k):
+                room = box[int(move[i] > 0), i] - trial[w, i]
+                if abs(room) < reach * abs(move[i]):
+                    reach, first = abs(room / move[i]), i
+            for i in range(k):
+                trial[w, i] = min(max(trial[w, i] + reach * move[i], box[0, i]), box[1, i])
+                if i == first:
+                    trial[w, i], free[i] = box[int(move[i] > 0), i], False
+                step[i] = trial[w, i] - origin[i]
+            if first < 0:
+                break
+        expected = 0.0
+        for i in range(k):
+            expected -= step[i] * (slope[i] - 0.5 * damped * scale[w, i] * step[i])
+            for j in range(k):
+                expected -= 0.5 * step[i] * matrix[i, j] * step[j]
+        return expected
+
+    def judge(w: int, gain: float) -> None:
+        """Set the damping, and the choice of curvature, by how well the gain was foreseen."""
+        plain, added, size = 0.0, 0.0, 1e-300
+        for i in range(k):
+            plain -= step[i] * slopes[w, i]
+            size += scale[w, i] * step[i] ** 2
+            for j in range(k):
+                plain -= 0.5 * step[i] * bend[w, i, j] * step[j]
+                added -= 0.5 * step[i] * extra[w, i, j] * step[j]
+        corrected[w] = not retries[w] and abs(gain - plain - added) < 0.5 * abs(gain - plain)
+        if gain > 0.5 * promised[w]:
+            damping[w] = max(0.2 * damping[w], _LEAST_DAMPING)
+        elif not gain > 0.1 * promised[w]:
+            # Enough to shorten the last step, however flat its direction is.
+            damping[w] = max(2 * damping[w], promised[w] / size) * (1 if gain > 0 else 3)
+
+    def learn(w: int, b: int) -> None:
+        """Change the correction as little as will explain the change of gradient."""
+        size, along = 1e-300, 0.0
+        for i in range(k):
+            slope[i] = gradient[i, b] - slopes[w, i]
+            for j in range(k):
+                slope[i] -= (0.5 * (curvature[i, j, b] + bend[w, i, j]) + extra[w, i, j]) * step[j]
+            move[i] = step[i] / box[2, i] ** 2
+            size += move[i] * step[i]
+            along += slope[i] * step[i]
+        for i in range(k):
+            move[i] /= size
+        for i in range(k):
+            for j in range(k):
+                extra[w, i, j] += (slope[i] - along * move[i]) * move[j] + move[i] * slope[j]
+
+    def overshoots(w: int, b: int) -> bool:
+        """Step on from a bad trial point, if the floor of its valley looks better than `best`."""
+        for i in range(k):
+            origin[i], slope[i] = trial[w, i], gradient[i, b]
+            for j in range(k):
+                matrix[i, j] = curvature[i, j, b]
+        if total[b] - plan(w, max(damping[w], 1e-2)) < totals[w]:
+            return True
+        for i in range(k):
+            trial[w, i] = origin[i]
+        return False
+
+    def joins_rival(w: int) -> bool:
+        before, after = 0.0, 0.0
+        for i in range(k):
+            before = max(before, abs(best[w, i] - rival[w, i]) / box[2, i])
+            after = max(after, abs(trial[w, i] - rival[w, i]) / box[2, i])
+        return after < max(0.01, 0.5 * before)
+
+    for b, w in enumerate(which):
+        gain = totals[w] - total[b]
+        if totals[w] < np.inf:
+            if gain < 0 and retries[w] < 2 and overshoots(w, b):
+                retries[w] += 1
+                going[b] = True
+                continue
+            for i in range(k):
+                step[i] = trial[w, i] - best[w, i]
+            judge(w, gain)
+            if gain > 0:
+                learn(w, b)
+            retries[w] = 0
+        elif not gain > 0:
+            continue
+        if gain > 0:
+            totals[w] = total[b]
+            for i in range(k):
+                best[w, i], slopes[w, i] = trial[w, i], gradient[i, b]
+                scale[w, i] = max(0.5 * scale[w, i], curvature[i, i, b])
+                for j in range(k):
+                    bend[w, i, j] = curvature[i, j, b]
+        enough = PRECISION * (totals[w] - floor[w]) + 1e-15 * abs(totals[w])
+        relaxed = not gain > 0
+        for _ in range(40):
+            for i in range(k):
+                origin[i], slope[i] = best[w, i], slopes[w, i]
+                for j in range(k):
+                    matrix[i, j] = bend[w, i, j] + extra[w, i, j] if corrected[w] else bend[w, i, j]
+            promised[w] = plan(w, damping[w])
+            if np.isnan(promised[w]):
+                damping[w] *= 1 if corrected[w] else 10
+                corrected[w] = False
+            elif enough >= promised[w] > 0.01 * damping[w] * enough and not relaxed:
+                damping[w], relaxed = _LEAST_DAMPING, True  # it may hide a long, flat valley
+            else:
+                break
+        going[b] = promised[w] > enough
+        if totals[w] - 1.1 * promised[w] > beat[w] and joins_rival(w):
+            going[b], joined[w] = False, True
+    return going
