@@ -2,6 +2,7 @@
 
 from pbcm_dask.classifiers.binning import Bin
 from pbcm_dask.classifiers.direct import KNN, Kernel, Vicinity
+from pbcm_dask.classifiers.learned import Learned
 from pbcm_dask.classifiers.parametric import Parametric
 from pbcm_dask.classifiers.search import AdaptiveSearch, EquidistantSearch
 from pbcm_dask.classifiers.smooth import Smooth
@@ -13,6 +14,7 @@ __all__ = [
     "Bin",
     "EquidistantSearch",
     "Kernel",
+    "Learned",
     "Parametric",
     "Smooth",
     "Vicinity",

@@ -1,0 +1,158 @@
+"""A classifier that sees the whole cross-fit, for any number of models."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+
+from ..vocabulary.arrays import Flags, Floats, Integers
+from ..vocabulary.errors import InputError, whole
+from .difference import difference
+
+_MOST_TREE_CASES = 100_000
+_CERTAIN = 30.0
+"""A log Bayes factor beyond this says no more than this one does."""
+
+
+class Cases(NamedTuple):
+    """How each model fitted each data set. All arrays start with (data set, model)."""
+
+    loss: Floats
+    estimate: Floats
+    """With a last axis of parameters, NaN for those that a model lacks."""
+    evidence: Floats
+    """The log marginal likelihood, or NaN."""
+
+    def take(self, rows: Any) -> Self:
+        return type(self)(*(array[rows] for array in self))
+
+    @property
+    def fitted(self) -> Flags:
+        return np.asarray(np.isfinite(self.loss).all(axis=1))
+
+
+@dataclass(frozen=True)
+class Learned:
+    """Extra trees on the losses, their differences and ratios, and the fitted parameters.
+
+    Where every model has a marginal likelihood, that is the best possible rule up to its Monte
+    Carlo error, and the trees may only correct it. The weights of the two are fitted to
+    out-of-bag votes, which also calibrates the probabilities.
+    """
+
+    trees: int = 200
+
+    def __post_init__(self) -> None:
+        whole("trees", self.trees, 20, 10_000)
+
+    def train(self, cases: Cases, generator: Integers) -> "Trained":
+        """Learn from data sets whose generating model is known, by its position in `cases`."""
+        from sklearn.ensemble import ExtraTreesClassifier  # slow to import, and often not needed
+
+        cases, generator = cases.take(cases.fitted), generator[cases.fitted]
+        counts = np.bincount(generator, minlength=cases.loss.shape[1])
+        if counts.min() < 10:
+            raise InputError(
+                "Learned needs at least 10 fitted data sets of each model (NBS), not "
+                f"{counts.min()}."
+            )
+        has_evidence = np.isfinite(cases.evidence).mean() > 0.99
+        features = _features(cases, has_evidence)
+        quantiles = np.sort(features[:: 1 + len(features) // 4096], axis=0)
+        forest = ExtraTreesClassifier(
+            max(20, self.trees // 8) if has_evidence else self.trees,
+            min_samples_leaf=10 if has_evidence else 2 + len(features) // 20_000,
+            max_features=0.5 if features.shape[1] <= 64 else "sqrt",
+            bootstrap=True,
+            max_samples=min(len(features), _MOST_TREE_CASES),
+            random_state=0,
+        )
+        ranks = _ranks(features, quantiles)
+        votes = _out_of_bag(forest.fit(ranks, generator), ranks)
+        opinions = _opinions(cases, votes, counts, has_evidence)
+        # Strong priors where theory knows the answer; a weak one where only the data do.
+        centre, sd = ([1, 0], [0.1, 0.03]) if has_evidence else ([0, 1], [1, 1])
+        weights = _pool(opinions, np.log(counts), generator, np.array(centre), np.array(sd))
+        return Trained(forest, quantiles, counts, bool(has_evidence), weights)
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What `Learned` has learned about one situation."""
+
+    forest: Any
+    quantiles: Floats
+    counts: Integers
+    has_evidence: bool
+    weights: Floats
+
+    def probabilities(self, cases: Cases) -> Floats:
+        """Each model's probability under equal priors, or NaN where a fit failed."""
+        result, fitted = np.full(cases.loss.shape, np.nan), cases.fitted
+        if fitted.any():
+            cases = cases.take(fitted)
+            ranks = _ranks(_features(cases, self.has_evidence), self.quantiles)
+            votes = self.forest.predict_proba(ranks)
+            opinions = _opinions(cases, votes, self.counts, self.has_evidence)
+            result[fitted] = softmax(opinions @ self.weights, axis=1)
+        return result
+
+
+def _features(cases: Cases, has_evidence: bool) -> Floats:
+    loss, models = cases.loss, cases.loss.shape[1]
+    if models <= 8:
+        first, second = (loss[:, side] for side in np.triu_indices(models, 1))
+    else:
+        first, second = loss, loss.min(axis=1, keepdims=True)
+    delta = difference(first, second)
+    ratio = delta / np.maximum(np.abs(first) + np.abs(second), 1e-300)  # ranks as the log ratio
+    estimates = cases.estimate.reshape(len(loss), -1)
+    parts = [delta, ratio, loss, estimates[:, ~np.isnan(estimates).all(axis=0)]]
+    return np.hstack([*parts, _bayes(cases)] if has_evidence else parts)
+
+
+def _ranks(features: Floats, quantiles: Floats) -> np.ndarray:
+    """Trees cut at random between a feature's extremes, which heavy tails would defeat."""
+    ranks = [
+        np.searchsorted(known, values) + np.searchsorted(known, values, side="right")
+        for known, values in zip(quantiles.T, features.T, strict=True)
+    ]
+    return np.array(ranks, np.float32).T.copy()
+
+
+def _bayes(cases: Cases) -> Floats:
+    factors = cases.evidence - cases.evidence.max(axis=1, keepdims=True)
+    return np.maximum(np.nan_to_num(factors, neginf=-_CERTAIN), -_CERTAIN)
+
+
+def _out_of_bag(forest: Any, ranks: np.ndarray) -> Floats:
+    """Each case's votes from the trees that did not see it, or the base rates if all did."""
+    votes = np.full((len(ranks), forest.n_classes_), 1e-9)
+    for tree, seen in zip(forest.estimators_, forest.estimators_samples_, strict=True):
+        unseen = np.bincount(seen, minlength=len(ranks)) == 0
+        votes[unseen] += tree.predict_proba(ranks[unseen], check_input=False)
+    return votes / votes.sum(axis=1, keepdims=True)
+
+
+def _opinions(cases: Cases, votes: Floats, counts: Integers, has_evidence: bool) -> Floats:
+    """Log odds by (data set, model, source): the marginal likelihood's, then the trees'."""
+    trees = np.log((votes + 0.01) / counts)
+    return np.stack([_bayes(cases) * has_evidence, trees - trees.max(axis=1, keepdims=True)], -1)
+
+
+def _pool(
+    opinions: Floats, base: Floats, generator: Integers, centre: Floats, sd: Floats
+) -> Floats:
+    """The most probable weight of each opinion in a log-linear pool."""
+    from scipy.optimize import minimize
+
+    everyone = np.arange(len(generator))
+
+    def cost(weights: Floats) -> tuple[float, Floats]:
+        logs, pull = log_softmax(opinions @ weights + base, axis=1), (weights - centre) / sd
+        expected = np.einsum("nm,nms->s", np.exp(logs), opinions)
+        slope = expected - opinions[everyone, generator].sum(axis=0) + pull / sd
+        return pull @ pull / 2 - logs[everyone, generator].sum(), slope
+
+    return np.asarray(minimize(cost, centre, jac=True, bounds=[(0, None)] * 2).x)

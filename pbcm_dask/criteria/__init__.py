@@ -1,0 +1,1 @@
+"""Criteria for choosing among fitted models, beside the PBCM."""

@@ -1,0 +1,75 @@
+"""Every criterion by name. A new one is a function and a line in `CRITERIA`."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..vocabulary.errors import InputError
+from . import cross_validation
+from .assessment import Assessment, Criterion, Score, Withheld
+from .description_length import fisher_penalty, normaliser
+
+
+def rmsd(case: Assessment) -> Score:
+    return Score(np.sqrt(case.squared_error / len(case.data.y)))
+
+
+def r2(case: Assessment) -> Score:
+    """The share of the variance explained. Constant data have none to explain."""
+    y = case.data.y
+    spread = case.data.total((y - case.data.total(y) / len(y)) ** 2)
+    return Score(np.where(np.ptp(y, axis=0) > 0, 1 - case.squared_error / spread, np.nan))
+
+
+def aic(case: Assessment) -> Score:
+    return Score(2 * case.nll + 2 * case.parameters)
+
+
+def bic(case: Assessment) -> Score:
+    return Score(2 * case.nll + case.parameters * np.log(case.observations))
+
+
+def mdl(case: Assessment) -> Score:
+    penalty, error = fisher_penalty(case.curve)
+    return Score(case.nll + penalty, error)
+
+
+def nml(case: Assessment) -> Score:
+    penalty, error = normaliser(case.curve)
+    return Score(case.nll + penalty, error)
+
+
+def evidence(case: Assessment) -> Score:
+    return case.evidence
+
+
+CRITERIA = {
+    "rmsd": Criterion(rmsd),
+    "r2": Criterion(r2, larger_is_better=True),
+    "aic": Criterion(aic),
+    "bic": Criterion(bic),
+    "cv": Criterion(cross_validation.alternate),
+    "cv_forward": Criterion(cross_validation.forward),
+    "cv_kfold": Criterion(cross_validation.k_fold),
+    "mdl": Criterion(mdl),
+    "nml": Criterion(nml),
+    "evidence": Criterion(evidence, larger_is_better=True),
+}
+
+
+def as_criteria(given: str | Iterable[str]) -> tuple[str, ...]:
+    """Check a user's list of names. `"all"` stands for every one."""
+    names = [given.lower()] if isinstance(given, str) else [str(name).lower() for name in given]
+    if names == ["all"]:
+        return tuple(CRITERIA)
+    if unknown := [name for name in names if name not in CRITERIA]:
+        raise InputError(f"criteria has {unknown[0]!r}. Choose from {', '.join(CRITERIA)}.")
+    return tuple(dict.fromkeys(names))
+
+
+def assess(case: Assessment, name: str) -> tuple[Score, str]:
+    """A criterion's score, or NaN and the reason why it does not apply."""
+    try:
+        return CRITERIA[name].measure(case), ""
+    except Withheld as reason:
+        return Score(np.full(case.data.size, np.nan), np.nan), str(reason)
