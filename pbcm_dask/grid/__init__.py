@@ -1,0 +1,1 @@
+"""Labelled, lazy and checkpointed results: the layer that knows xarray, Dask and Zarr."""
