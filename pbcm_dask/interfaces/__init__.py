@@ -1,0 +1,1 @@
+"""Where results meet people and machines: text, pages, the command line and clusters."""

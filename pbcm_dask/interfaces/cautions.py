@@ -1,0 +1,104 @@
+"""What a reader should know before trusting a result."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import xarray as xr
+
+from ..criteria.diagnosis import COARSE
+from ..vocabulary.model import CANNOT_SAY
+
+_SLOW_PATHS = {
+    "compiled": "cannot take a batch, so Numba compiled it to run once per parameter set: a "
+    "slower path than batched NumPy, with the same result",
+    "looped": "cannot take a batch and could not be compiled, so it was called in a Python loop, "
+    "once per parameter set: the slow path, with the same result",
+}
+
+
+def about_models(result: xr.Dataset) -> Iterator[str]:
+    for name in result.model.values.tolist():
+        model = result.sel(model=name)
+        for path in _SLOW_PATHS.keys() & set(np.ravel(model.path.values)):
+            yield f"{name} {_SLOW_PATHS[path]}."
+        if share := _largest(model.clipped):
+            yield (
+                f"{name} predicts impossible values over {share:.0%} of its prior. They were "
+                "clipped."
+            )
+        if share := _largest(model.undefined):
+            yield (
+                f"{name} is not finite (NaN or infinite) over {share:.0%} of its prior. No data "
+                "were generated there, and no fit lies there."
+            )
+        if "coarseness" in model and (ratio := _largest(model.coarseness)) > COARSE:
+            yield (
+                f"The table of {name} was too coarse for this little noise: its data lie "
+                f"{ratio:.1f} "
+                "times as far from the table as from each other. Try fit=Search(effort=4)."
+            )
+
+
+def on_bound(result: xr.Dataset) -> xr.DataArray:
+    room = np.minimum(result.estimate - result.low, result.high - result.estimate)
+    return room <= 1e-7 * (result.high - result.low)
+
+
+def about_bounds(result: xr.Dataset) -> Iterator[str]:
+    bound = on_bound(result).transpose("model", "parameter", ...)
+    for model, parameter in np.ndindex(bound.shape[:2]):
+        if (flags := bound.values[model, parameter]).any():
+            often = f" in {flags.sum():,} of {flags.size:,} fits" if flags.size > 1 else ""
+            names = bound.parameter.values[parameter], bound.model.values[model]
+            yield f"The estimate of {names[0]} in {names[1]} sits on a bound of its range{often}."
+
+
+def about_verdict(result: xr.Dataset) -> Iterator[str]:
+    best = result.isel(model=result.probability.fillna(0).argmax("model"))
+
+    def whom(flags: xr.DataArray) -> str:
+        return f" for {int(flags.sum())} of {flags.size} participants" if flags.dims else ""
+
+    if dropped := int(result.dropped.sum()):
+        yield (
+            f"{dropped} missing {'observation was' if dropped == 1 else 'observations were'} "
+            "dropped, with any trial count."
+        )
+    if failed := int(result.failed.max()):
+        yield (
+            f"{failed:,} fits of simulated data failed. They trained no rule, and count as "
+            "undecided."
+        )
+    if (untested := best.against_constant.notnull()).any():
+        yield (
+            f"Adequacy is untested{whom(untested)}, because an unknown sd excuses any misfit. "
+            "A winner must fit clearly better than a constant instead."
+        )
+    if (wide := (best.adequacy < 0.05) & (best.variance_ratio > 1.5) & ~(best.trials <= 1)).any():
+        ratio = float(best.variance_ratio.where(wide).median())
+        yield (
+            f"The data look overdispersed{whom(wide)}: around the best model they vary {ratio:.1f} "
+            f"times as much as the noise allows. If that is noise and not misfit, the "
+            f"probabilities are too confident{_remedy(best, ratio)}."
+        )
+    named = result.winner != CANNOT_SAY
+    if (fragile := named & (result.probability_if_wider < result.attrs["min_probability"])).any():
+        yield (
+            f"The verdict hangs on the ranges{whom(fragile)}: were each of the winner's twice as "
+            "wide, its probability could fall to "
+            f"{float(result.probability_if_wider.where(fragile).min()):.2f}."
+        )
+
+
+def _remedy(best: xr.Dataset, ratio: float) -> str:
+    noises, trials = set(np.ravel(best.noise.values)), float(best.trials.mean())
+    if (
+        all(n.startswith("Binomial") and "dispersion" not in n for n in noises)
+        and ratio < trials / 2
+    ):
+        return f": try Binomial(trials, dispersion={(ratio - 1) / (trials - 1):.2g})"
+    return ""
+
+
+def _largest(values: xr.DataArray) -> float:
+    return float(values.fillna(0).max())
