@@ -1,0 +1,28 @@
+"""The options that say where a command computes."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("where to compute (default: one process for each core)")
+    add.add_argument(
+        "--workers",
+        type=int,
+        metavar="N",
+        help="processes on this machine or, with --cluster, in the queue",
+    )
+    place = add.add_mutually_exclusive_group().add_argument
+    place("--cluster", metavar="FILE", help="a job queue, described in dask-jobqueue's YAML")
+    place("--scheduler", metavar="ADDRESS", help="a running Dask scheduler, as tls://host:8786")
+
+
+@contextmanager
+def started(options: argparse.Namespace) -> Iterator[Any]:
+    """Make the workers that the options ask for current, and yield their Dask client."""
+    from ..clusters import cluster
+
+    with cluster(options.cluster, workers=options.workers, scheduler=options.scheduler) as client:
+        yield client
