@@ -65,5 +65,15 @@ def polish(
         if not going.size:
             break
         going = np.concatenate([step(going[tile]) for tile in tiles(going.size, numbers_each)])
+    # The step that was too small to go on for still doubles the estimate's correct digits.
+    ended = np.flatnonzero(~walkers.joined & (walkers.expected > 0))
+    for tile in tiles(ended.size, len(data.y)):
+        which = ended[tile]
+        last = objective.total(
+            problem.source.predict(walkers.trial[which].T), data.take(owner[which])
+        )
+        better = last <= walkers.total[which]
+        which = which[better]
+        walkers.total[which], walkers.best[which] = last[better], walkers.trial[which]
     total = np.where(walkers.total < np.inf, walkers.total, np.nan)
     return steps.Optima(total, walkers.best, walkers.gradient, walkers.curvature, walkers.joined)

@@ -13,7 +13,7 @@ from numba import njit
 
 from ..vocabulary.arrays import Flags, Floats, Integers
 
-PRECISION = 3e-9
+PRECISION = 1e-8
 """A fit ends when it expects to gain less than this share of its distance to a perfect fit."""
 _LEAST_DAMPING = 1e-13
 
@@ -188,7 +188,8 @@ def advance(
                 added -= 0.5 * step[i] * extra[w, i, j] * step[j]
         corrected[w] = not retries[w] and abs(gain - plain - added) < 0.5 * abs(gain - plain)
         if gain > 0.5 * promised[w]:
-            damping[w] = max(0.2 * damping[w], _LEAST_DAMPING)
+            ease = 0.01 if abs(gain - promised[w]) < 0.02 * gain else 0.2
+            damping[w] = max(ease * damping[w], _LEAST_DAMPING)
         elif not gain > 0.1 * promised[w]:
             # Enough to shorten the last step, however flat its direction is.
             damping[w] = max(2 * damping[w], promised[w] / size) * (1 if gain > 0 else 3)
