@@ -34,6 +34,10 @@ class Fitter(ABC):
     def __call__(self, problem: Problem, data: Data, keys: Keys) -> Fits:
         """Fit each data set as if it were alone, with its key as the only source of chance."""
 
+    def refined(self, problem: Problem, data: Data, fits: Fits, keys: Keys) -> Fits:
+        """The fits to report for observed data, which deserve more than a replicate does."""
+        return fits
+
     def table(self, model: Model) -> int:
         """How many rows this model's table has, or 0 if none is needed."""
         rows = self.rows or self.default_rows(len(model.priors), isinstance(model, Simulator))

@@ -12,6 +12,7 @@ from .edges import settle_on_edges
 from .fitter import Fitter
 from .polish import polish
 from .problem import Fits, Problem
+from .refinement import refine
 from .starts import best_by_region, degenerate, spread_out, surprising
 from .table import Table
 from .tiles import CACHE, joined, tiles
@@ -46,6 +47,11 @@ class Search(Fitter):
         regions = 2 ** (max(1, min(table.rows // 16, 16 * starts)).bit_length() - 1)
         batches = tiles(data.size, regions + 3 * starts * k * k, 32 * CACHE)
         return Fits(*joined(self._polished(problem, table, data.take(b), regions) for b in batches))
+
+    def refined(self, problem: Problem, data: Data, fits: Fits, keys: Keys) -> Fits:
+        if isinstance(problem.source, Curve) or not problem.model.priors:
+            return fits
+        return refine(problem, data, fits, keys, self.effort)
 
     def _polished(self, problem: Problem, table: Table, data: Data, regions: int) -> Fits:
         loss, values = problem.loss, problem.model.at(table.unit)
