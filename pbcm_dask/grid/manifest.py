@@ -15,6 +15,8 @@ FORMAT = 1
 """The layout on disk. Every later release opens every earlier format."""
 ALGORITHMS = 1
 """Raised whenever the same study would give other numbers. Such stores open, but do not resume."""
+PRIVATE = "checkpoint"
+"""The group that holds the manifest, the receipts and the simulators' tables."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,14 @@ class Manifest:
     def record(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
         return {"format": FORMAT, "identity": self.identity, "manifest": fields}
+
+
+def folder_of(stage: Stage, variable: str) -> str:
+    return f"{PRIVATE}/{variable}" if stage.hidden else variable
+
+
+def receipts_of(stage: Stage) -> str:
+    return f"{PRIVATE}/{stage.name}_receipts"
 
 
 def differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:

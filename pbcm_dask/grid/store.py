@@ -5,28 +5,29 @@ empty store appears by one rename; each chunk has one owner; and a cell counts o
 written after it, matches its place, its values and its study.
 """
 
+import glob
 import hashlib
 import itertools
+import json
 import os
 import secrets
 import shutil
-import warnings
+import socket
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import zarr
-from zarr.codecs import Crc32cCodec, ZstdCodec
 
 from ..vocabulary.errors import StoreError
-from .manifest import FORMAT, Manifest, differences
+from . import chunks
+from .manifest import FORMAT, PRIVATE, Manifest, differences, folder_of, receipts_of
 from .schema import VARIABLES, Cell, Index, Stage
 
 Location = str | os.PathLike[str]
 
-_PRIVATE = "checkpoint"
+_MANIFEST = f"{PRIVATE}/zarr.json"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Store:
         """Open what is there."""
         path = local(location)
         try:
-            record: Any = _group(path / _PRIVATE, "r").attrs.asdict()
+            record = json.loads((path / _MANIFEST).read_bytes())["attributes"]
             if record["format"] > FORMAT:
                 raise StoreError(f"{location} is from a later release of pbcm_dask. Upgrade.")
             manifest = Manifest(**record["manifest"])
@@ -61,7 +62,7 @@ class Store:
     @classmethod
     def claim(cls, location: Location, manifest: Manifest) -> tuple[Self, Manifest]:
         """Make a store for this study, or open one that was made for it, however that is cut."""
-        if not exists(location):
+        if fresh := not exists(location):
             _publish(local(location), manifest)
         store, stored = cls.at(location)
         if found := list(itertools.islice(differences(stored.study, manifest.study), 3)):
@@ -69,53 +70,68 @@ class Store:
                 f"{location} was made with {'; and with '.join(found)}. Use another store. "
                 "A cross-fit can copy what still holds, with reuse=."
             )
-        store._mend_labels(stored)
+        if not fresh:
+            store._mend(stored)
         return store, stored
 
     def load(self, stage: Stage, index: Index, basis: int | None = None) -> Cell | None:
         """A finished cell, or None if it is missing, damaged or made from another `basis`."""
-        if not (self.path / _receipts(stage) / _chunk(index)).exists():
+        receipt = chunks.read(self._receipt(stage, index), (2,), "uint64")
+        if receipt is None or basis not in (None, int(receipt[1])):
             return None
-        receipts, *arrays = self._arrays(stage)
-        try:
-            seal, stored_basis = map(int, receipts[(*index, ...)])
-            region = stage.region(index)
-            cell = {n: np.asarray(a[region]) for n, a in zip(stage.variables, arrays, strict=True)}
-        except (ValueError, RuntimeError):  # a failed checksum or decoding; OSError goes through
-            return None
-        sound = seal == self._seal(stage, index, cell, stored_basis)
-        return cell if sound and basis in (None, stored_basis) else None
+        cell, used = {}, tuple(slice(part.stop - part.start) for part in stage.region(index))
+        for name in stage.variables:
+            shape, path = chunk_shape(stage, name), self._chunk(stage, name, index)
+            if (values := chunks.read(path, shape, VARIABLES[name].dtype)) is None:
+                return None
+            cell[name] = values[(*used, *map(slice, stage.shape(name)[len(used) :]))].copy()
+        return cell if int(receipt[0]) == self._seal(stage, index, cell, int(receipt[1])) else None
 
     def save(self, stage: Stage, index: Index, cell: Cell, basis: int = 0) -> None:
-        receipts, *arrays = self._arrays(stage)
-        for name, array in zip(stage.variables, arrays, strict=True):
-            array[stage.region(index)] = cell[name]
-        receipts[(*index, ...)] = np.array([self._seal(stage, index, cell, basis), basis], "u8")
+        receipt = np.array([self._seal(stage, index, cell, basis), basis], "uint64")
+        try:
+            for name in stage.variables:
+                content = chunks.encode(cell[name], chunk_shape(stage, name))
+                chunks.write(self._chunk(stage, name, index), content)
+            chunks.write(self._receipt(stage, index), chunks.encode(receipt, (2,)))
+        except FileNotFoundError as error:
+            raise StoreError(
+                f"{socket.gethostname()} cannot find {Path(error.filename).parent}. A store must "
+                "stay in place, on a file system that all workers see under the same path."
+            ) from error
 
     def receipted(self, stage: Stage) -> set[Index]:
         """The cells that were finished, from a listing alone: damage shows only on loading."""
-        parts = (name.split(".") for name in os.listdir(self.path / _receipts(stage)))
-        numbered = (p[1:] for p in parts if p[0] == "c" and len(p) == len(stage.cuts) + 2)
-        return {tuple(map(int, p[:-1])) for p in numbered if all(map(str.isdigit, p))}
+        parts = (
+            name.split(".") for name in glob.glob("c.*", root_dir=self.path / receipts_of(stage))
+        )
+        numbered = (p[1:] for p in parts if len(p) == len(stage.cuts) + 2)
+        found = (tuple(map(int, p[:-1])) for p in numbered if all(map(str.isdigit, p)))
+        blocks = stage.blocks
+        return {index for index in found if all(map(int.__lt__, index, blocks))}
 
-    def _arrays(self, stage: Stage) -> list[Any]:
-        names = [_receipts(stage), *(_name(stage, variable) for variable in stage.variables)]
-        return [_array(self, name) for name in names]
+    def _chunk(self, stage: Stage, variable: str, index: Index) -> Path:
+        position = *index, *(0 for _ in VARIABLES[variable].dims)
+        return self.path / folder_of(stage, variable) / chunks.name(position)
+
+    def _receipt(self, stage: Stage, index: Index) -> Path:
+        return self.path / receipts_of(stage) / chunks.name((*index, 0))
 
     def _seal(self, stage: Stage, index: Index, cell: Cell, basis: int) -> int:
         place = self.identity, stage.name, [*map(int, index)], basis
         return checksum(repr(place).encode(), *(cell[name] for name in stage.variables))
 
-    def _mend_labels(self, manifest: Manifest) -> None:
-        """We read labels from the manifest, but other programs read these copies."""
-        for dim, labels in manifest.coordinates().items():
-            array = _array(self, dim)
-            try:
-                sound = array[...].tolist() == labels.tolist()
-            except (ValueError, RuntimeError):
-                sound = False
-            if not sound:
-                array[...] = labels
+    def _mend(self, manifest: Manifest) -> None:
+        """Restore what only other programs read, and sweep up after a killed creation."""
+        for draft in self.path.parent.glob(_draft(glob.escape(self.path.name), "[0-9a-f]" * 8)):
+            shutil.rmtree(draft, ignore_errors=True)
+        with suppress(PermissionError):  # a finished store may have been made read-only
+            _lay_out(self.path, manifest)
+
+
+def chunk_shape(stage: Stage, variable: str) -> Index:
+    trailing = stage.shape(variable)[len(stage.cuts) :]
+    return (*stage.cuts.values(), *(max(1, size) for size in trailing))
 
 
 def local(location: Location) -> Path:
@@ -138,10 +154,16 @@ def checksum(*parts: bytes | np.ndarray) -> int:
     return int.from_bytes(hasher.digest()[:8]) | 1
 
 
+def _draft(name: str, token: str) -> str:
+    return f".{name}.{token}.draft"
+
+
 def _publish(path: Path, manifest: Manifest) -> None:
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.draft")
+    draft = path.with_name(_draft(path.name, secrets.token_hex(4)))
+    group = {"zarr_format": 3, "node_type": "group", "attributes": manifest.record()}
     try:
         _lay_out(draft, manifest)
+        chunks.write(draft / _MANIFEST, json.dumps(group).encode())
         draft.rename(path)
     except OSError:
         if not exists(path):  # otherwise another run was first, and its store will do
@@ -151,68 +173,10 @@ def _publish(path: Path, manifest: Manifest) -> None:
 
 
 def _lay_out(path: Path, manifest: Manifest) -> None:
-    root = _group(path, "w", attributes=manifest.attrs)
+    from .skeleton import skeleton  # workers and readers need not wait for Zarr's import
 
-    def add(
-        name: str, dims: tuple[str, ...], shape: Index, cuts: Index, dtype: Any, **more: Any
-    ) -> Any:
-        return root.create_array(
-            name,
-            shape=shape,
-            chunks=(*cuts, *(max(1, size) for size in shape[len(cuts) :])),
-            dtype=dtype,
-            dimension_names=dims,
-            compressors=[ZstdCodec(level=1), Crc32cCodec()],
-            chunk_key_encoding={"name": "default", "separator": "."},  # a third of the inodes
-            config={"write_empty_chunks": True},
-            **more,
-        )
-
-    def add_variables(stage: Stage) -> None:
-        for name in stage.variables:
-            _, meaning, dtype = VARIABLES[name]
-            layout = stage.dims(name), stage.shape(name), tuple(stage.cuts.values()), dtype
-            fill = np.nan if dtype == "float64" else 0
-            add(_name(stage, name), *layout, fill_value=fill, attributes={"long_name": meaning})
-
-    for dim, labels in manifest.coordinates().items():
-        kind = str if labels.dtype.kind == "U" else labels.dtype
-        add(dim, (dim,), labels.shape, (), kind)[...] = labels
-    for stage in manifest.stages.values():
-        if not stage.hidden:
-            add_variables(stage)
-    # Consolidating now leaves the private group out of what other readers see.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        zarr.consolidate_metadata(root.store)
-    _group(path / _PRIVATE, "w", attributes=manifest.record())
-    for stage in manifest.stages.values():
-        if stage.hidden:
-            add_variables(stage)
-        shape = (*stage.blocks, 2)
-        add(_receipts(stage), (*stage.cuts, "receipt"), shape, (1,) * len(stage.cuts), "uint64")
-
-
-def _group(path: Path, mode: Any, **options: Any) -> zarr.Group:
-    # Format 2 allows a pickle codec, and so code in a store.
-    return zarr.open_group(path, mode=mode, zarr_format=3, use_consolidated=False, **options)
-
-
-@lru_cache(maxsize=256)
-def _array(store: Store, name: str) -> Any:
-    try:
-        array = zarr.open_array(store.path / name, mode="r+", zarr_format=3)
-    except (FileNotFoundError, KeyError, TypeError, ValueError) as error:
-        raise StoreError(f"{store.path} has lost the description of {name}.") from error
-    return array.with_config({"write_empty_chunks": True})
-
-
-def _name(stage: Stage, variable: str) -> str:
-    return f"{_PRIVATE}/{variable}" if stage.hidden else variable
-
-
-def _receipts(stage: Stage) -> str:
-    return f"{_PRIVATE}/{stage.name}_receipts"
-
-
-def _chunk(index: Index) -> str:
-    return ".".join(map(str, ["c", *index, 0]))
+    for name, content in skeleton(manifest).items():
+        file = path / name
+        if not file.exists() or file.read_bytes() != content:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            chunks.write(file, content)
