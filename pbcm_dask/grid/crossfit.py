@@ -3,7 +3,9 @@
 import hashlib
 import json
 import math
+import platform
 from collections.abc import Iterable, Sequence
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -21,13 +23,16 @@ from .manifest import ALGORITHMS, FORMAT, Manifest
 from .plan import Plan, recipes_of
 from .reuse import Donor
 from .schema import RESERVED, Index
+from .shipping import send_whole
 from .stages import Place, Study
 from .store import Location, Store, exists
 
 MOST_REPLICATES = 10**8
 MOST_CELLS = 5 * 10**6
-"""Each cell of fits is about five files in a store, and as many tasks in a lazy graph."""
+"""Each cell of fits is three or more files in a store, and as many tasks in a lazy graph."""
+MOST_IN_A_CELL = 10**8
 _NUMBERS_IN_A_CHUNK = 2**20
+_LIBRARIES = ("NumPy", "SciPy", "Numba", "scikit-learn")
 
 
 def crossfit(
@@ -63,6 +68,7 @@ def plan(
 ) -> Plan:
     """Check the arguments of `crossfit`, and lay out its work."""
     fitters = tuple(model.frozen() for model in as_models(models))
+    send_whole(model.function for model in fitters)
     replicates = whole("replicates", replicates, 1, MOST_REPLICATES)
     criteria = as_criteria(criteria)
     factors, situations = _situations(grid)
@@ -90,6 +96,12 @@ def plan(
         1,
         MOST_CELLS,
     )
+    whole(
+        "The size of a cell (chunk x points)",
+        min(chunk, replicates) * manifest.sizes["point"],
+        1,
+        MOST_IN_A_CELL,
+    )
     donor = None if reuse is None else Donor.at(reuse, study)
     claimed = None
     if store is not None:
@@ -99,8 +111,14 @@ def plan(
     return Plan(shared, manifest, places)
 
 
+@cache
 def provenance() -> dict[str, Any]:
-    return {"pbcm_dask": version("pbcm-dask"), "format_version": FORMAT}
+    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    return {
+        "pbcm_dask": version("pbcm-dask"),
+        "format_version": FORMAT,
+        "versions": f"Python {platform.python_version()}, {libraries}",
+    }
 
 
 def _situations(grid: Situation | Grid) -> tuple[dict[str, list[Any]], list[Situation]]:

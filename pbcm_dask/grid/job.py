@@ -8,6 +8,8 @@ import xarray as xr
 
 from .store import Store
 
+Task = Callable[[], object]
+
 
 class Phase(NamedTuple):
     """Tasks that need nothing from each other, and leave their results in the store.
@@ -17,7 +19,7 @@ class Phase(NamedTuple):
 
     name: str
     size: int
-    tasks: Iterator[Callable[[], object]]
+    tasks: Iterator[Task]
 
 
 class Job(ABC):

@@ -1,7 +1,6 @@
 """Reading a store without the code that made it."""
 
 import secrets
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial as bind
 
 import xarray as xr
@@ -25,7 +24,7 @@ def open(store: Location, partial: bool = False) -> xr.Dataset:
             raise _incomplete(
                 store, f"is unfinished: {missing:,} of {total:,} cells are missing", missing / total
             )
-        if damaged := sum(_damaged(handle, stage) for stage in stages):
+        if damaged := sum(len(handle.damaged(stage, stage.indices())) for stage in stages):
             raise _incomplete(
                 store,
                 f"is damaged: {damaged:,} of {total:,} cells are missing or altered",
@@ -37,11 +36,6 @@ def open(store: Location, partial: bool = False) -> xr.Dataset:
         for stage in stages
     }
     return as_dataset(manifest, lazy)
-
-
-def _damaged(store: Store, stage: Stage) -> int:
-    with ThreadPoolExecutor(4) as pool:
-        return sum(pool.map(lambda index: store.load(stage, index) is None, stage.indices()))
 
 
 def _read(store: Store, stage: Stage, partial: bool, index: Index) -> Cell:

@@ -16,6 +16,7 @@ from ..fitting import setting
 from ..fitting.problem import Problem
 from ..fitting.shared import PARTS, Recipe
 from ..fitting.table import Table
+from ..vocabulary.arrays import Integers
 from ..vocabulary.digests import digest
 from .cells import Lazy, as_dataset, objects
 from .job import Job, Phase
@@ -109,17 +110,22 @@ class Plan(Job):
             name, tasks, (*self.factors, "fitter"), (*shape, len(self.study.models)), parts
         )
 
-    def phases(self, selection: xr.Dataset) -> Iterator[Phase]:
+    def phases(self, selection: xr.Dataset | None = None) -> Iterator[Phase]:
         """Tables first. Then each task makes one chunk of data and all of its fits, so that
         nothing but the store passes between tasks."""
         if not self.store:
             return
         *levels, generators, fitters = (
-            self.positions(selection, dim) for dim in (*self.factors, "generator", "fitter")
+            self.positions(selection, dim).tolist()
+            for dim in (*self.factors, "generator", "fitter")
         )
         length = self.study.stages["data"].cuts["replicate"]
-        chunks = np.unique(np.array(self.positions(selection, "replicate")) // length).tolist()
-        stages = {k for k, stage in self.study.stages.items() if {*stage.variables} & {*selection}}
+        chunks = np.unique(self.positions(selection, "replicate") // length).tolist()
+        stages = {
+            name
+            for name, stage in self.study.stages.items()
+            if selection is None or {*stage.variables} & {*selection}
+        }
         numbers = {key: i for i, key in enumerate(self.recipes)}
         chosen = [(index, self.places[index]) for index in itertools.product(*levels)]
 
@@ -127,6 +133,8 @@ class Plan(Job):
             return [numbers[recipe.name] if recipe else None for recipe in place.recipes]
 
         needed = {r.name: r for _, p in chosen for f in fitters if (r := p.recipes[f])}
+        if not (chosen and generators and chunks):
+            return
         if needed and stages != {"data"}:
             parts = (
                 partial(_finish_part, self.study, (numbers[name], part), recipe)
@@ -154,11 +162,12 @@ class Plan(Job):
         )
         yield Phase("cross-fit", len(chosen) * len(generators) * len(chunks), tasks)
 
-    def positions(self, selection: xr.Dataset, dim: str) -> list[int]:
+    def positions(self, selection: xr.Dataset | None, dim: str) -> Integers:
         """Where the labels that a selection kept lie in the whole grid."""
         everything = self.manifest.coordinates()[dim]
-        kept = selection[dim].values if dim in selection.coords else everything
-        return np.flatnonzero(np.isin(everything, kept)).tolist()
+        if selection is None or dim not in selection.coords:
+            return np.arange(len(everything))
+        return np.flatnonzero(np.isin(everything, selection[dim].values))
 
 
 def recipes_of(places: dict[Index, Place]) -> dict[str, Recipe]:

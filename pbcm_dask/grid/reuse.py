@@ -72,6 +72,18 @@ class Donor:
             return cell["table_rows"][0, 0] if cell else None
         return None
 
+    def profile(self, stage: Stage, situation: dict[str, str], model: str) -> Cell | None:
+        """What it knows of a model in a situation, whatever the data."""
+        old, places = _catalogue(self.store)
+        theirs = old.stages["profile"]
+        # A formula's coarseness is NaN, so an old study without simulators lacks nothing.
+        if model in self.models and {*stage.variables} - {*theirs.variables} <= {"coarseness"}:
+            fitter = old.labels["fitter"].index(model)
+            for place, record in places.get(_experiment(situation), []):
+                if record == situation and (cell := self.store.load(theirs, (*place, fitter))):
+                    return {name: values.reshape(()) for name, values in cell.items()}
+        return None
+
     def _run(self, stage: Stage, index: Index, wanted: range) -> Cell | None:
         length, cells = stage.cuts["replicate"], []
         for block in range(

@@ -13,6 +13,8 @@ import os
 import secrets
 import shutil
 import socket
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -109,6 +111,15 @@ class Store:
         found = (tuple(map(int, p[:-1])) for p in numbered if all(map(str.isdigit, p)))
         blocks = stage.blocks
         return {index for index in found if all(map(int.__lt__, index, blocks))}
+
+    def damaged(self, stage: Stage, indices: Iterable[Index]) -> set[Index]:
+        """Those of these cells that do not load."""
+        rest, broken = iter(indices), set[Index]()
+        with ThreadPoolExecutor(4) as pool:  # a shared file system is slow to answer
+            while batch := list(itertools.islice(rest, 1024)):
+                lacking = pool.map(lambda index: self.load(stage, index) is None, batch)
+                broken.update(itertools.compress(batch, lacking))
+        return broken
 
     def _chunk(self, stage: Stage, variable: str, index: Index) -> Path:
         position = *index, *(0 for _ in VARIABLES[variable].dims)

@@ -4,7 +4,10 @@ import sys
 import traceback
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
+
+import cloudpickle
 
 from ... import models
 from ...vocabulary.errors import InputError
@@ -31,18 +34,31 @@ def load_model(name: str) -> Model:
     return matches[0]
 
 
+def load_study(file: str) -> tuple[Any, Any, Any]:
+    """The `models`, `grid` and `criteria` that a file defines."""
+    names = load_file(file)
+    if lacking := [name for name in ("models", "grid") if name not in names]:
+        raise InputError(
+            f"{file} does not define {' or '.join(lacking)}. A study sets `models` to a list of "
+            "models, and `grid` to a pb.Grid or a pb.Situation."
+        )
+    return names["models"], names["grid"], names.get("criteria", ())
+
+
 def _built_in() -> dict[str, Any]:
-    return {name: getattr(models, name) for name in models.__all__}
+    return {name: getattr(models, name) for name in dir(models)}
 
 
 @cache
 def load_file(file: str) -> dict[str, Any]:
-    """Run a user's file. It is no importable module, so its functions travel to workers whole."""
+    """Run a user's file. Workers cannot import it, so its functions travel to them whole."""
     path = Path(file).resolve()
     if not path.is_file():
         raise InputError(f"There is no file {file}.")
     sys.path.insert(0, str(path.parent))
-    namespace: dict[str, Any] = {"__name__": "pbcm_user_file", "__file__": str(path)}
+    module = sys.modules["pbcm_user_file"] = ModuleType("pbcm_user_file")
+    module.__file__, namespace = str(path), vars(module)
+    cloudpickle.register_pickle_by_value(module)
     try:
         exec(compile(path.read_bytes(), path, "exec"), namespace)
     except Exception as error:

@@ -1,6 +1,7 @@
 """The options that say where a command computes."""
 
 import argparse
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,5 +25,22 @@ def started(options: argparse.Namespace) -> Iterator[Any]:
     """Make the workers that the options ask for current, and yield their Dask client."""
     from ..clusters import cluster
 
-    with cluster(options.cluster, workers=options.workers, scheduler=options.scheduler) as client:
+    with (
+        _tidy_when_ended(),
+        cluster(options.cluster, workers=options.workers, scheduler=options.scheduler) as client,
+    ):
         yield client
+
+
+@contextmanager
+def _tidy_when_ended() -> Iterator[None]:
+    """Treat the driver's own walltime, or a closed terminal, like Ctrl-C. `nohup` still works."""
+    endings = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    fatal = [each for each in endings if signal.getsignal(each) == signal.SIG_DFL]
+    for each in fatal:
+        signal.signal(each, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)
