@@ -9,6 +9,7 @@ from scipy.special import log_softmax, softmax
 from ..vocabulary.arrays import Flags, Floats, Integers
 from ..vocabulary.errors import InputError, whole
 from .difference import difference
+from .shapes import Shapes
 
 _MOST_TREE_CASES = 100_000
 _CERTAIN = 30.0
@@ -23,9 +24,12 @@ class Cases(NamedTuple):
     """With a last axis of parameters, NaN for those that a model lacks."""
     evidence: Floats
     """The log marginal likelihood, or NaN."""
+    y: Floats | None = None
+    """The data themselves, by (data set, point)."""
 
     def take(self, rows: Any) -> Self:
-        return type(self)(*(array[rows] for array in self))
+        y = None if self.y is None else self.y[rows]
+        return type(self)(self.loss[rows], self.estimate[rows], self.evidence[rows], y)
 
     @property
     def fitted(self) -> Flags:
@@ -37,8 +41,9 @@ class Learned:
     """Extra trees on the losses, their differences and ratios, and the fitted parameters.
 
     Where every model has a marginal likelihood, that is the best possible rule up to its Monte
-    Carlo error, and the trees may only correct it. The weights of the two are fitted to
-    out-of-bag votes, which also calibrates the probabilities.
+    Carlo error, and the trees may only correct it. Elsewhere a second forest, on the shape of the
+    data, takes its place. The weights of the two are fitted to out-of-bag votes, which also
+    calibrates the probabilities.
     """
 
     trees: int = 200
@@ -48,8 +53,6 @@ class Learned:
 
     def train(self, cases: Cases, generator: Integers) -> "Trained":
         """Learn from data sets whose generating model is known, by its position in `cases`."""
-        from sklearn.ensemble import ExtraTreesClassifier  # slow to import, and often not needed
-
         cases, generator = cases.take(cases.fitted), generator[cases.fitted]
         counts = np.bincount(generator, minlength=cases.loss.shape[1])
         if counts.min() < 10:
@@ -58,31 +61,35 @@ class Learned:
                 f"{counts.min()}."
             )
         has_evidence = np.isfinite(cases.evidence).mean() > 0.99
-        features = _features(cases, has_evidence)
-        quantiles = np.sort(features[:: 1 + len(features) // 4096], axis=0)
-        forest = ExtraTreesClassifier(
-            max(20, self.trees // 8) if has_evidence else self.trees,
-            min_samples_leaf=10 if has_evidence else 2 + len(features) // 20_000,
-            max_features=0.5 if features.shape[1] <= 64 else "sqrt",
-            bootstrap=True,
-            max_samples=min(len(features), _MOST_TREE_CASES),
-            random_state=0,
-        )
-        ranks = _ranks(features, quantiles)
-        votes = _out_of_bag(forest.fit(ranks, generator), ranks)
-        opinions = _opinions(cases, votes, counts, has_evidence)
-        # Strong priors where theory knows the answer; a weak one where only the data do.
-        centre, sd = ([1, 0], [0.1, 0.03]) if has_evidence else ([0, 1], [1, 1])
+        trees, leaf = (max(20, self.trees // 8), 10) if has_evidence else (self.trees // 2, 3)
+        forest, votes = _grow(_features(cases, has_evidence), generator, trees, leaf)
+        first, on_data = _bayes(cases) * has_evidence, None
+        # Strong priors where theory knows the answer; weak ones where only the data do.
+        centre, sd = ([1.0, 0], [0.1, 0.03]) if has_evidence else ([0.0, 1], [1, 1])
+        if not has_evidence and cases.y is not None:
+            shapes = Shapes.of(cases.y)
+            second, its_votes = _grow(shapes.features(cases.y), generator, trees, leaf)
+            first, on_data = _log_odds(its_votes, counts), (shapes, second)
+            centre, sd = [0.5, 0.5], [0.3, 0.3]
+        opinions = np.stack([first, _log_odds(votes, counts)], axis=-1)
         weights = _pool(opinions, np.log(counts), generator, np.array(centre), np.array(sd))
-        return Trained(forest, quantiles, counts, bool(has_evidence), weights)
+        return Trained(forest, on_data, counts, bool(has_evidence), weights)
+
+
+class _Forest(NamedTuple):
+    trees: Any
+    quantiles: Floats
+
+    def votes(self, features: Floats) -> Floats:
+        return self.trees.predict_proba(_ranks(features, self.quantiles))
 
 
 @dataclass(frozen=True)
 class Trained:
     """What `Learned` has learned about one situation."""
 
-    forest: Any
-    quantiles: Floats
+    on_fits: _Forest
+    on_data: tuple[Shapes, _Forest] | None
     counts: Integers
     has_evidence: bool
     weights: Floats
@@ -92,11 +99,31 @@ class Trained:
         result, fitted = np.full(cases.loss.shape, np.nan), cases.fitted
         if fitted.any():
             cases = cases.take(fitted)
-            ranks = _ranks(_features(cases, self.has_evidence), self.quantiles)
-            votes = self.forest.predict_proba(ranks)
-            opinions = _opinions(cases, votes, self.counts, self.has_evidence)
+            first = _bayes(cases) * self.has_evidence
+            if self.on_data and cases.y is not None:
+                shapes, forest = self.on_data
+                first = _log_odds(forest.votes(shapes.features(cases.y)), self.counts)
+            votes = self.on_fits.votes(_features(cases, self.has_evidence))
+            opinions = np.stack([first, _log_odds(votes, self.counts)], axis=-1)
             result[fitted] = softmax(opinions @ self.weights, axis=1)
         return result
+
+
+def _grow(features: Floats, generator: Integers, trees: int, leaf: int) -> tuple[_Forest, Floats]:
+    """A forest, and its out-of-bag votes. Very many cases get larger leaves."""
+    from sklearn.ensemble import ExtraTreesClassifier  # slow to import, and often not needed
+
+    quantiles = np.sort(features[:: 1 + len(features) // 4096], axis=0)
+    forest = ExtraTreesClassifier(
+        trees,
+        min_samples_leaf=max(leaf, min(10, len(features) // 10_000)),
+        max_features=0.5 if features.shape[1] <= 64 else "sqrt",
+        bootstrap=True,
+        max_samples=min(len(features), _MOST_TREE_CASES),
+        random_state=0,
+    )
+    ranks = _ranks(features, quantiles)
+    return _Forest(forest, quantiles), _out_of_bag(forest.fit(ranks, generator), ranks)
 
 
 def _features(cases: Cases, has_evidence: bool) -> Floats:
@@ -135,10 +162,10 @@ def _out_of_bag(forest: Any, ranks: np.ndarray) -> Floats:
     return votes / votes.sum(axis=1, keepdims=True)
 
 
-def _opinions(cases: Cases, votes: Floats, counts: Integers, has_evidence: bool) -> Floats:
-    """Log odds by (data set, model, source): the marginal likelihood's, then the trees'."""
-    trees = np.log((votes + 0.01) / counts)
-    return np.stack([_bayes(cases) * has_evidence, trees - trees.max(axis=1, keepdims=True)], -1)
+def _log_odds(votes: Floats, counts: Integers) -> Floats:
+    """A forest's opinion by (data set, model), as if the models had been equally common."""
+    odds = np.log((votes + 0.01) / counts)
+    return odds - odds.max(axis=1, keepdims=True)
 
 
 def _pool(
