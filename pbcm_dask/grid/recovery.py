@@ -130,7 +130,7 @@ class _Recovery:
 def _rates(choice: Integers) -> tuple[float, ...]:
     decided = (choice != UNDECIDED).sum()
     accuracy = (choice == np.arange(len(choice))[:, None]).sum() / decided
-    undecided = 1 - decided / choice.size
+    undecided = (choice == UNDECIDED).mean()
     return (
         accuracy,
         np.sqrt(accuracy * (1 - accuracy) / decided),

@@ -15,10 +15,11 @@ from ..vocabulary.model import Model, as_models
 from ..vocabulary.noise import Noise
 from ..vocabulary.situation import Situation, describe
 from ..vocabulary.streams import settle_seed
-from .comparison import against_crossfit, held_out
+from .comparison import against_crossfit
 from .fit import fit as fit_models
 from .group import shares
 from .observations import Observation, observe
+from .panel import held_out
 from .verdict import Standard, as_prior
 
 DEFAULT_CRITERIA = ("rmsd", "r2", "aic", "bic", "cv", "mdl", "nml", "evidence")
@@ -101,15 +102,20 @@ def compare(
         "response": next((name for name in (y, counts) if isinstance(name, str)), "y"),
     }
     if by is None:
-        return (
-            result.isel(participant=0, drop=True).drop_vars("design_number").assign(simulations[0])
-        )
-    result = result.assign(xr.concat(simulations, "design")).assign(_group(result, seed))
-    name = (
-        by if isinstance(by, str) and by not in {*result.variables, *result.dims} else "participant"
-    )
-    labels = [each.label for each in everyone]
-    return result.assign_coords(participant=labels).rename(participant=name).assign_attrs(by=name)
+        result = result.isel(participant=0, drop=True).drop_vars("design_number")
+        result = result.assign(simulations[0])
+    else:
+        result = result.assign(xr.concat(simulations, "design")).assign(_group(result, seed))
+        result = _named(result.assign_coords(participant=[each.label for each in everyone]), by)
+    # netCDF cannot read back a dimension of length 0.
+    return result.drop_dims([dim for dim, size in result.sizes.items() if not size])
+
+
+def _named(result: xr.Dataset, by: Any) -> xr.Dataset:
+    """Participants go by their column's name, unless the result already uses it."""
+    free = isinstance(by, str) and by not in {*result.variables, *result.dims}
+    name = by if free else "participant"
+    return result.rename(participant=name).assign_attrs(by=name)
 
 
 def _sd_range(models: Sequence[Model], everyone: list[Observation]) -> tuple[float, float]:

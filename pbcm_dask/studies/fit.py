@@ -67,7 +67,7 @@ def fit(
 
 def _fit(problem: Problem, fitter: Any, data: Data, seeds: Keys) -> tuple[Floats, Floats]:
     with quietly_on_one_core():
-        fits = fitter(problem, data, seeds)
+        fits = fitter.refined(problem, data, fitter(problem, data, seeds), seeds)
         empty = np.broadcast_to(data.points == 0, data.size)
         return np.where(empty, np.nan, problem.judged(fits, data)), np.where(
             empty, np.nan, fits.values

@@ -1,15 +1,15 @@
 """One model against the observed data sets of one design."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from ..criteria.adequacy import adequacy, better_than_constant
 from ..criteria.assessment import Assessment
 from ..criteria.catalogue import assess
 from ..fitting.curve import Curve
-from ..fitting.problem import Problem
+from ..fitting.problem import Fits, Problem
 from ..fitting.tiles import quietly_on_one_core
 from ..vocabulary.arrays import Floats
 from ..vocabulary.design import Design
@@ -28,42 +28,54 @@ def examine(
     criteria: tuple[str, ...],
     seed: int,
     level: float,
-) -> dict[str, Any]:
-    """Fit as the cross-fit does, then score and test. Every array's last axis is the data set."""
-    name, source = problem.model.name, problem.source
-    keys = np.array([seed_for(seed, "observed", name, y) for y in data.y.T], np.uint64)
-    untested = np.full(data.size, np.nan)
+) -> xr.Dataset:
+    """Fit as the cross-fit does, then score and test."""
+    model = problem.model
+    keys = np.array([seed_for(seed, "observed", model.name, y) for y in data.y.T], np.uint64)
     with quietly_on_one_core():
         fits = situation.fit(problem, data, keys)
         case = Assessment(problem, situation, data, fits.values, keys, precise=True)
         assessed = [assess(case, criterion) for criterion in criteria]
-        scores = np.reshape(
-            [np.broadcast_arrays(*score) for score, _ in assessed], (-1, 2, data.size)
-        )
-        values = np.where(np.isnan(fits.values), problem.box[:2].mean(axis=0)[:, None], fits.values)
-        prediction = source.expect(values) + 0 * fits.total
-        found = {
-            "values": fits.values,
+        scores = np.array([np.broadcast_arrays(*score) for score, _ in assessed])
+        scores = scores.reshape(len(criteria), 2, data.size)
+        # The rules must see the raw fit, like those that they were trained on.
+        best = situation.fit.refined(problem, data, fits, keys)
+        # A failed fit has no estimate to run the model at, and no prediction.
+        values = np.where(np.isnan(best.values), problem.box[:2].mean(axis=0)[:, None], best.values)
+        prediction = problem.source.expect(values) + 0 * fits.total
+        single = {
+            "loss": problem.judged(best, data),
             "raw_loss": problem.report(fits, data),
-            "loss": problem.judged(fits, data),
             "evidence": assess(case, "evidence")[0].value,
-            "score": scores[:, 0],
-            "score_error": scores[:, 1],
-            "withheld": [reason for _, reason in assessed],
-            "prediction": prediction,
-            "curve": _curve(problem, values, prediction),
-        } | dict.fromkeys(("adequacy", "misfit", "against_constant", "variance_ratio"), untested)
-        k = len(fits.values)
-        if isinstance(source, Curve) and source.noise.free_parameters:
-            found["against_constant"] = better_than_constant(case.squared_error, data.y, k)
-            return found
-        found["adequacy"], found["misfit"] = adequacy(
-            problem, situation.fit, data, fits, seed, level
-        )
-        if isinstance(source, Curve) and len(data.y) > k:
-            pearson = (data.y - prediction) ** 2 / source.noise.variance(prediction)
-            found["variance_ratio"] = np.nansum(pearson, axis=0) / (len(data.y) - k)
-        return found
+            **_tests(case, fits, prediction, seed, level),
+        }
+        variables = {name: ("participant", each) for name, each in single.items()} | {
+            "estimate": (("participant", "parameter"), best.values.T),
+            "raw_estimate": (("participant", "parameter"), fits.values.T),
+            "score": (("participant", "criterion"), scores[:, 0].T),
+            "score_error": (("participant", "criterion"), scores[:, 1].T),
+            "withheld": ("criterion", np.array([reason for _, reason in assessed], str)),
+            "prediction": (("participant", "point"), prediction.T),
+            "curve": (("participant", "step"), _curve(problem, values, prediction).T),
+        }
+    labels = {"parameter": np.array(model.parameters, str), "criterion": np.array(criteria, str)}
+    return xr.Dataset(variables, labels | {"model": model.name})
+
+
+def _tests(
+    case: Assessment, fits: Fits, prediction: Floats, seed: int, level: float
+) -> dict[str, Floats]:
+    """Whether the model fits at all. What cannot be tested under this noise is NaN."""
+    source, data, k = case.problem.source, case.data, len(fits.values)
+    names = "adequacy", "misfit", "against_constant", "variance_ratio"
+    tests = dict.fromkeys(names, np.full(data.size, np.nan))
+    if isinstance(source, Curve) and source.noise.free_parameters:
+        return tests | {"against_constant": better_than_constant(case.squared_error, data.y, k)}
+    if isinstance(source, Curve) and len(data.y) > k:
+        pearson = (data.y - prediction) ** 2 / source.noise.variance(prediction)
+        tests["variance_ratio"] = np.nansum(pearson, axis=0) / (len(data.y) - k)
+    p_value, misfit = adequacy(case.problem, case.situation.fit, data, fits, seed, level)
+    return tests | {"adequacy": p_value, "misfit": misfit}
 
 
 def curve_steps(design: Design) -> Floats:

@@ -6,6 +6,7 @@ A noise with a likelihood is its own `"nll"` loss, so a new one is one class her
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -218,14 +219,18 @@ class Binomial(Proportions):
     def against(self, means: Floats) -> Callable[[Data], Floats]:
         if not self.dispersion:
             return super().against(means)
-        trials = np.broadcast_to(self.trials, len(means))
+        noises = [replace(self, trials=n) for n in np.broadcast_to(self.trials, len(means))]
+
+        # No product gives this likelihood, but data sets hold the same few counts again and again.
+        @lru_cache(maxsize=2**24 // means.shape[1])
+        def of_count(point: int, y: float) -> Floats:
+            return noises[point].terms(means[[point]], np.array(y))[0]
 
         def totals(data: Data) -> Floats:
-            # No product gives this likelihood, but a batch holds few distinct counts.
             summed = np.zeros((means.shape[1], data.size))
-            for point, n in enumerate(trials):
-                seen, which = np.unique(data.y[point], return_inverse=True)
-                terms = replace(self, trials=n).terms(means[point, :, None], seen)[:, which]
+            for point, row in enumerate(data.y):
+                seen, which = np.unique(row, return_inverse=True)
+                terms = np.stack([of_count(point, y) for y in seen], axis=1).take(which, axis=1)
                 summed += terms if data.weight is None else terms * data.weight[point]
             return summed
 
