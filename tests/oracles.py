@@ -1,0 +1,36 @@
+"""Slow, plain fits that share no code with ours."""
+
+import itertools
+
+import numpy as np
+from scipy.optimize import least_squares
+
+
+def limits(model):
+    return np.array([(prior.low, prior.high) for prior in model.priors.values()]).T
+
+
+def scipy_fit(model, x, y, start=None, **tolerances):
+    """The usual loop's body: bounded least squares from the middle of the ranges."""
+    bounds, function = limits(model), model.function
+    start = bounds.mean(axis=0) if start is None else start
+    return least_squares(lambda p: function(x, *p) - y, start, bounds=bounds, **tolerances)
+
+
+def dense_search(model, x, stack, nodes=40_000):
+    """Each row's least mean squared error: a dense grid, then a tight polish of its best node."""
+    low, high = limits(model)
+    # Crowded towards the bounds, where narrow basins hide.
+    axis = np.sin(np.linspace(1e-4, np.pi / 2 - 1e-4, round(nodes ** (1 / len(low))))) ** 2
+    grid = low + (high - low) * np.array(list(itertools.product(axis, repeat=len(low))))
+    means = np.array([model(x, *node) for node in grid])
+    norms, tight = (means**2).sum(axis=1), {"ftol": 1e-14, "xtol": 1e-14, "gtol": 1e-14}
+    polished = (
+        scipy_fit(model, x, y, grid[np.argmin(norms - 2 * means @ y)], **tight) for y in stack
+    )
+    return np.array([2 * fit.cost / len(x) for fit in polished])
+
+
+def missed(ours, best):
+    """Fits more than 1e-6 (relative) above the best. A perfect fit needs an absolute margin."""
+    return ~(ours <= best * (1 + 1e-6) + 1e-14)
