@@ -2,7 +2,7 @@
 
 If all trials at a point succeeded, the likelihood improves until the prediction reaches 1, and
 is flat beyond. The optimum often lies on that kink, where Newton's method stalls. So we round the
-kink off, and sharpen it again step by step.
+kink off, and slide the rounding until its optimum lies on the edge: the method of multipliers.
 """
 
 from dataclasses import dataclass
@@ -15,34 +15,40 @@ from ..vocabulary.noise import Likelihood
 from .polish import polish
 from .problem import Fits, Problem
 
-_RADII = (1e-2, 1e-3, 3e-5, 1e-6, 1e-8)
+_WIDTHS = (1e-3, 1e-3, 1e-4, 1e-4)
 
 
 @dataclass(frozen=True)
 class _Rounded(Objective):
+    """The exact loss, with a parabola of some `width` in place of each kink.
+
+    Each data set brings its own rounding, so `y` stacks four arrays: the data, the direction out
+    of the range (0 off the edge), the loss's steepness just inside the edge, and the share of
+    that steepness which the parabola has on the edge.
+    """
+
     exact: Likelihood
-    low: float
-    high: float
-    radius: float
+    width: float
 
     def terms(self, mean: Floats, y: Floats) -> Floats:
-        return self.exact.terms(self._soft_clip(mean, y)[0], y)
+        observed, _, steepness, held = y.reshape(4, *mean.shape)
+        depth, share = self.position(mean, y)
+        hinge = self.width * share**2 / 2 + np.maximum(depth - self.width * (1 - held), 0)
+        return self.exact.terms(mean, observed) + steepness * (hinge - np.maximum(depth, 0))
 
     def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
-        clipped, tilt, bend = self._soft_clip(mean, y)
-        slope, curvature = self.exact.derivatives(clipped, y)
-        return slope * tilt, np.where(bend > 0, np.abs(slope) * (bend + tilt**2), curvature)
+        observed, outward, steepness, _ = y.reshape(4, *mean.shape)
+        depth, share = self.position(mean, y)
+        slope, curvature = self.exact.derivatives(mean, observed)
+        bend = steepness * ((share > 0) & (share < 1)) / self.width + np.abs(slope)
+        slope -= outward * steepness * (share - (depth >= 0))
+        return slope, np.where(outward, bend, curvature)
 
-    def _soft_clip(self, mean: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-        """A hyperbola in place of the corner, with its first and second derivatives."""
-        outward = (y >= self.high) * 1.0 - (y <= self.low)
-        beyond = (mean - y) * outward
-        root = np.sqrt(beyond**2 + self.radius**2)
-        return (
-            mean - outward * (beyond + root) / 2,
-            np.where(outward, (1 - beyond / root) / 2, 1.0),
-            np.abs(outward) * self.radius**2 / (2 * root * root * root),
-        )
+    def position(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """How far inside the edge each prediction lies, and the share of the slope there."""
+        observed, outward, _, held = y.reshape(4, *mean.shape)
+        depth = (observed - mean) * outward
+        return depth, np.clip(held + depth / self.width, 0, 1)
 
 
 def settle_on_edges(problem: Problem, data: Data, fits: Fits, most_steps: int) -> None:
@@ -50,19 +56,23 @@ def settle_on_edges(problem: Problem, data: Data, fits: Fits, most_steps: int) -
     loss, table = problem.loss, problem.table
     if not isinstance(loss, Likelihood) or table is None:
         return
-    low = loss.limits[0] if (table.means < loss.limits[0]).any() else -np.inf
-    high = loss.limits[1] if (table.means > loss.limits[1]).any() else np.inf
-    on_edge = (data.y <= low) | (data.y >= high)
-    which = np.flatnonzero(on_edge.any(axis=0) & np.isfinite(fits.total))
+    low, high = loss.limits
+    outward = (data.y >= high) * (table.means > high).any() * 1.0
+    outward -= (data.y <= low) * (table.means < low).any()
+    which = np.flatnonzero(outward.any(axis=0) & np.isfinite(fits.total))
+    if which.size:
+        gap = np.abs(problem.source.predict(fits.values[:, which]) - data.y[:, which])
+        which = which[(outward[:, which] * (gap < _WIDTHS[0])).any(axis=0)]
     if not which.size:
         return
-    near = np.abs(problem.source.predict(fits.values[:, which]) - data.y[:, which]) < _RADII[0]
-    which = which[(near & on_edge[:, which]).any(axis=0)]
-    data, values = data.take(which), fits.values[:, which]
+    data, values, outward = data.take(which), fits.values[:, which], outward[:, which]
     floor, everyone = loss.floor(data), np.arange(data.size)
-    for radius in _RADII:
-        rounded = _Rounded(loss, low, high, radius)
-        values = polish(problem, rounded, data, floor, everyone, values, most_steps).values.T
+    steepness = np.abs(outward * loss.derivatives(data.y, data.y)[0])
+    stacked = Data(np.vstack([data.y, outward, steepness, 0.5 + 0 * outward]), data.weight)
+    for width in _WIDTHS:
+        rounded = _Rounded(loss, width)
+        values = polish(problem, rounded, stacked, floor, everyone, values, most_steps).values.T
+        stacked.y[-len(data.y) :] = rounded.position(problem.source.predict(values), stacked.y)[1]
     total = problem.total_at(values, data)
     better = total < fits.total[which]
     fits.total[which[better]], fits.values[:, which[better]] = total[better], values[:, better]
