@@ -60,7 +60,8 @@ class Table:
             return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
         body = "".join(line(row, "td") for row in self.rows)
-        return f"<table><thead>{line(self.header, 'th')}</thead><tbody>{body}</tbody></table>"
+        table = f"<table><thead>{line(self.header, 'th')}</thead><tbody>{body}</tbody></table>"
+        return f'<div style="overflow: auto; max-height: 36em" tabindex="0">{table}</div>'
 
 
 Block = Heading | Paragraph | Notes | Table

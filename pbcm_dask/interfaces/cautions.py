@@ -23,12 +23,13 @@ def about_models(result: xr.Dataset) -> Iterator[str]:
             yield f"{name} {_SLOW_PATHS[path]}."
         if share := _largest(model.clipped):
             yield (
-                f"{name} predicts impossible values over {share:.0%} of its prior. They were "
-                "clipped."
+                f"{name} predicts impossible values in {_percent(share)} of its prior (its "
+                "parameter ranges). They were clipped."
             )
         if share := _largest(model.undefined):
             yield (
-                f"{name} is not finite (NaN or infinite) over {share:.0%} of its prior. No data "
+                f"{name} is not finite (NaN or infinite) in {_percent(share)} of its prior. No "
+                "data "
                 "were generated there, and no fit lies there."
             )
         if "coarseness" in model and (ratio := _largest(model.coarseness)) > COARSE:
@@ -45,19 +46,32 @@ def on_bound(result: xr.Dataset) -> xr.DataArray:
 
 
 def about_bounds(result: xr.Dataset) -> Iterator[str]:
+    if "estimate" not in result:
+        return
     bound = on_bound(result).transpose("model", "parameter", ...)
-    for model, parameter in np.ndindex(bound.shape[:2]):
-        if (flags := bound.values[model, parameter]).any():
-            often = f" in {flags.sum():,} of {flags.size:,} fits" if flags.size > 1 else ""
-            names = bound.parameter.values[parameter], bound.model.values[model]
-            yield f"The estimate of {names[0]} in {names[1]} sits on a bound of its range{often}."
+    for model, of_model in zip(bound.model.values, bound.values, strict=True):
+        if named := [
+            f"{name} ({flags.sum():,} of {flags.size:,} fits)" if flags.size > 1 else name
+            for name, flags in zip(bound.parameter.values, of_model, strict=True)
+            if flags.any()
+        ]:
+            yield (
+                f"In {model}, an estimate sits on a bound of its range: {', '.join(named)}. "
+                "If that bound is arbitrary, widen the range."
+            )
+
+
+def of_best(result: xr.Dataset) -> xr.Dataset:
+    """The tests of each participant's most probable model."""
+    tests = result[["adequacy", "misfit", "against_constant", "variance_ratio", "trials", "noise"]]
+    return tests.isel(model=result.probability.fillna(0).argmax("model"))
 
 
 def about_verdict(result: xr.Dataset) -> Iterator[str]:
-    best = result.isel(model=result.probability.fillna(0).argmax("model"))
+    best = of_best(result)
 
     def whom(flags: xr.DataArray) -> str:
-        return f" for {int(flags.sum())} of {flags.size} participants" if flags.dims else ""
+        return "" if flags.all() else f" for {int(flags.sum())} of {flags.size} participants"
 
     if dropped := int(result.dropped.sum()):
         yield (
@@ -96,8 +110,13 @@ def _remedy(best: xr.Dataset, ratio: float) -> str:
         all(n.startswith("Binomial") and "dispersion" not in n for n in noises)
         and ratio < trials / 2
     ):
-        return f": try Binomial(trials, dispersion={(ratio - 1) / (trials - 1):.2g})"
+        rho = f"{(ratio - 1) / (trials - 1):.2g}"
+        return f": try Binomial(trials, dispersion={rho}), or --dispersion {rho}"
     return ""
+
+
+def _percent(share: float) -> str:
+    return "under 1%" if share < 0.005 else f"{share:.0%}"
 
 
 def _largest(values: xr.DataArray) -> float:

@@ -1,15 +1,33 @@
-"""A comparison for other programs."""
+"""Results for other programs, and for later."""
 
+import csv
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
+
+from ..grid.store import Location
+from ..vocabulary.errors import InputError
+from .report_files import destination, drafted
 
 _KEYS = (
     *("winner", "reason", "probability", "adequacy", "misfit", "loss", "estimate", "score"),
-    *("choice", "recovery", "confusion", "dropped", "share", "share_low", "share_high"),
+    *("choice", "recovery", "confusion", "dropped"),
+    *("share", "share_low", "share_high", "most_common"),
 )
+_ROWS_LIKE = {
+    "compare": "probability",
+    "fit": "loss",
+    "crossfit": "loss",
+    "recovery": "accuracy",
+    "hypotheses": "p_value",
+    "best_design": "x",
+}
+_SPREAD = ("parameter", "criterion")
+"""Dimensions whose labels become columns."""
 
 
 def as_json(result: xr.Dataset) -> str:
@@ -19,7 +37,7 @@ def as_json(result: xr.Dataset) -> str:
         for key in _KEYS
         if key in result
     }
-    settings = {key: value for key, value in result.attrs.items() if key not in found}
+    settings = {key: _nested(value, []) for key, value in result.attrs.items() if key not in found}
     settings |= {
         "models": json.loads(result.attrs["models"]),
         "loss_function": result.attrs["loss"],
@@ -32,3 +50,46 @@ def _nested(values: Any, labels: list[np.ndarray]) -> Any:
         return {str(k): _nested(v, labels[1:]) for k, v in zip(labels[0], values, strict=True)}
     value = np.asarray(values).item()
     return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def to_csv(result: xr.Dataset, path: Location) -> Path:
+    """Write a result as a table: a comparison has a row for each participant and model.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe. Of existing files,
+    only an earlier table of ours is replaced.
+    """
+    if not isinstance(result, xr.Dataset) or result.attrs.get("result") not in _ROWS_LIKE:
+        raise InputError(
+            f"to_csv takes the Dataset that one of these returns: {', '.join(_ROWS_LIKE)}."
+        )
+    target, table = destination(path, "table"), _table(result)
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        table[name] = table[name].map(_inert)
+    with drafted(target) as draft:
+        table.rename(columns=_inert).to_csv(draft, index=False, quoting=csv.QUOTE_NONNUMERIC)
+    return target
+
+
+def _table(result: xr.Dataset) -> pd.DataFrame:
+    kind = result.attrs["result"]
+    rows = result[_ROWS_LIKE[kind]].dims
+    names = [str(name) for name in result.data_vars] if kind != "compare" else _KEYS
+    fitting = [n for n in names if n in result and {*result[n].dims} <= {*rows, *_SPREAD}]
+    result, columns = result[fitting].compute(), {}
+    for name, values in result.data_vars.items():
+        if dim := next((dim for dim in _SPREAD if dim in values.dims), None):
+            for label in values[dim].values.tolist():
+                columns[f"{name}_{label}"] = values.sel({dim: label}, drop=True)
+        else:
+            columns[str(name)] = values
+    # Without a dimension, as for one model of a fit, there is still one row.
+    wide = xr.Dataset(columns) if rows else xr.Dataset(columns).expand_dims("row")
+    table = wide.to_dataframe(rows or None).reset_index(drop=not rows)
+    for name in ("seed", "pbcm_dask"):
+        table.insert(table.shape[1], name, result.attrs[name], allow_duplicates=True)
+    return table
+
+
+def _inert(cell: Any) -> Any:
+    runs = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if runs else cell

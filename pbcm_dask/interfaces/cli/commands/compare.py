@@ -9,6 +9,8 @@ examples:
 
 import argparse
 import sys
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from ....vocabulary.errors import InputError
@@ -64,10 +66,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON instead of the summary")
+    add("--report", metavar="FILE", help="write an HTML page with plots and a methods paragraph")
+    add("--csv", metavar="FILE", help="write a table with a row for each participant and model")
+    add("--save", metavar="PATH", help="keep the whole result, as NAME.nc or NAME.zarr")
 
 
 def execute(options: argparse.Namespace) -> None:
-    noise = _noise(options)
+    noise, outputs = _noise(options), _outputs(options)
     from ....fitting.search import Search
     from ....studies.compare import compare
     from ...export import as_json
@@ -96,7 +101,32 @@ def execute(options: argparse.Namespace) -> None:
         progress=sys.stderr.isatty(),
         **{name: value for name in passed if (value := getattr(options, name)) is not None},
     )
-    print(as_json(result) if options.json else summary(result))
+    print(as_json(result) if options.json else summary(result), flush=True)
+    for path, write in outputs.items():
+        write(result, path)
+        print(f"Wrote {path}", file=sys.stderr)
+
+
+def _outputs(options: argparse.Namespace) -> dict[Path, Callable[..., Path]]:
+    """Each place and its writer, checked now so that no computation is lost to a typo."""
+    from ...export import to_csv
+    from ...report_files import destination, save
+
+    wanted: list[Any] = [(options.save, "result", save), (options.csv, "table", to_csv)]
+    if options.report is not None:
+        from ...report import report  # matplotlib is slow to import
+
+        wanted.append((options.report, "report", report))
+    data, outputs = Path(options.file).expanduser().resolve(), {}
+    for given, kind, write in wanted:
+        if given is None:
+            continue
+        if Path(given).expanduser().resolve() == data:
+            raise InputError(f"{given} holds your data. Choose another name for the {kind}.")
+        if (path := destination(given, kind)) in outputs:
+            raise InputError(f"Two outputs are both called {given}. Give each its own name.")
+        outputs[path] = write
+    return outputs
 
 
 def _noise(options: argparse.Namespace) -> Any:

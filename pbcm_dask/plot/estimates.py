@@ -1,0 +1,106 @@
+"""How well a model's parameters are recovered from its own data."""
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from ..vocabulary.arrays import Floats
+from ..vocabulary.errors import InputError
+from .selection import kind_of, labels, one_of, pooled, simulated, with_dims
+from .style import GREY, INK, caption, literal, look, name_rows, prepared
+
+_MOST_DOTS = 1000
+
+
+def parameters(
+    result: xr.Dataset,
+    ax: Axes | None = None,
+    *,
+    model: str | None = None,
+    parameter: str | None = None,
+) -> Axes:
+    """Fitted against true values, if `model` and `parameter` leave one. Otherwise a row for each.
+
+    A row shows the errors of the estimates. A recovery holds only their correlations with the
+    true values, and shows one for each situation.
+    """
+    kind = kind_of(result, "parameters", "compare", "crossfit", "recovery")
+    if "parameter" not in result.coords:
+        raise InputError("These models have no free parameters to plot.")
+    if kind == "recovery":
+        arrays = [result.parameter_correlation]
+    elif kind == "compare":
+        arrays = [simulated(result, name) for name in ("simulated_truth", "simulated_estimate")]
+    else:
+        both = [name for name in labels(result, "generator") if name in labels(result, "fitter")]
+        own = with_dims(result.estimate, "generator", "fitter").sel(generator=both)
+        arrays = [with_dims(result.truth, "generator").sel(generator=both)]
+        arrays.append(own.sel(fitter=own.generator).drop_vars("fitter"))
+    stack = xr.concat([with_dims(each, "generator", "parameter") for each in arrays], "side")
+    models, names = labels(stack, "generator"), labels(stack, "parameter")
+    for argument, given, known in ("model", model, models), ("parameter", parameter, names):
+        if given is not None:
+            one_of(argument, given, known)
+    values = stack.values.reshape(len(arrays), -1, len(models), len(names))
+    rows = {
+        (m, p): values[:, finite, m, p]
+        for m, p in np.ndindex(len(models), len(names))
+        if model in (None, models[m]) and parameter in (None, names[p])
+        if (finite := np.isfinite(values[:, :, m, p]).all(axis=0)).any()
+    }
+    if not rows:
+        raise InputError(f"{model or 'The result'} has no estimates of {parameter or 'anything'}.")
+
+    ax = prepared(ax, max(3.8, 1.4 + 0.22 * len(rows)))
+    words = [f"{literal(models[m])}: {literal(names[p])}" for m, p in rows]
+    colours = [look(m)["color"] for m, _ in rows]
+    title = pooled(
+        result, stack, ("side", "generator", "parameter", "sample", "replicate"), "pooled"
+    )
+    if kind == "recovery":
+        for row, ((correlations,), colour) in enumerate(zip(rows.values(), colours, strict=True)):
+            ax.plot(correlations, np.full(len(correlations), row), "o", color=colour, alpha=0.5)
+        name_rows(ax, words)
+        ax.set(
+            xlabel="correlation of fitted and true values", xlim=(min(ax.get_xlim()[0], 0), 1.03)
+        )
+    elif len(rows) == 1:
+        ((truth, estimate),) = rows.values()
+        _scatter(ax, truth, estimate, colours[0])
+        title = f"{words[0]} (r = {_correlation(truth, estimate)})\n{title}".strip()
+    else:
+        _errors(ax, list(rows.values()), words, colours)
+    caption(ax, title)
+    return ax
+
+
+def _scatter(ax: Axes, truth: Floats, estimate: Floats, colour: str) -> None:
+    """Estimates far outside the true values, as an unbounded prior allows, sit on the frame."""
+    low, high = np.quantile(truth, [0.02, 0.98])
+    margin = (high - low) / 2
+    shown = slice(None, None, -(-len(truth) // _MOST_DOTS))
+    dots = np.clip([truth[shown], estimate[shown]], low - margin, high + margin)
+    ax.plot(*dots, ".", color=colour, ms=5, mew=0, alpha=0.45)
+    ax.axline((low, low), slope=1, color=INK, lw=0.8)
+    ax.set(xlabel="true", ylabel="fitted")
+
+
+def _errors(ax: Axes, rows: list[Floats], words: list[str], colours: list[str]) -> None:
+    for row, ((truth, estimate), colour) in enumerate(zip(rows, colours, strict=True)):
+        span = np.ptp(np.quantile(truth, [0.01, 0.99])) or 1.0
+        errors = np.quantile((estimate - truth) / span, [0.05, 0.25, 0.5, 0.75, 0.95])
+        ax.plot(errors[[0, 4]], [row] * 2, color=colour, lw=1.2)
+        ax.plot(errors[[1, 3]], [row] * 2, color=colour, lw=6, solid_capstyle="butt")
+        ax.plot(errors[2], row, "|", color=INK, ms=9)
+        place = ax.get_yaxis_transform()
+        ax.text(1.02, row, f"r = {_correlation(truth, estimate)}", transform=place, va="center")
+    ax.axvline(0, color=GREY, lw=0.6, zorder=0)
+    name_rows(ax, words)
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
+    ax.locator_params(axis="x", nbins=5)
+    ax.set_xlabel("fitted less true, as a share of the range\nmedian, middle 50% and 90%")
+
+
+def _correlation(truth: Floats, estimate: Floats) -> str:
+    varied = np.ptp(truth) and np.ptp(estimate)
+    return f"{np.corrcoef(truth, estimate)[0, 1]:.2f}" if varied else "-"
