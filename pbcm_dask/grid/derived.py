@@ -20,7 +20,7 @@ from .manifest import ALGORITHMS, Manifest
 from .schema import Cell, Index
 from .store import Location, Store, checksum
 
-_WITHIN = ("generator", "fitter", "replicate", "parameter", "criterion")
+_WITHIN = ("generator", "fitter", "replicate", "parameter", "criterion", "point")
 """The order of the axes of the arrays that a situation's function gets."""
 
 

@@ -22,6 +22,7 @@ def among(fits: Cell, models: list[int], replicates: slice) -> Cell:
         name: fits[name][:, :, replicates][np.ix_(models, models)]
         for name in fits.keys() & {"loss", "estimate", "evidence", "score"}
     }
+    cut |= {name: fits[name][models, replicates] for name in fits.keys() & {"y"}}
     return cut | {name: fits[name][models] for name in fits.keys() & {"mdl_penalty"}}
 
 
@@ -46,7 +47,10 @@ def train(rule: Learned, known: Cell) -> Trained:
 
 def cases(fits: Cell) -> Cases:
     evidence = fits.get("evidence", np.full_like(fits["loss"], np.nan))
-    return Cases(*map(_by_data_set, (fits["loss"], fits["estimate"], evidence)))
+    y = np.concatenate(fits["y"]) if "y" in fits else None
+    return Cases(
+        _by_data_set(fits["loss"]), _by_data_set(fits["estimate"]), _by_data_set(evidence), y
+    )
 
 
 def merit(criterion: str, fits: Cell, criteria: list[str]) -> Floats:

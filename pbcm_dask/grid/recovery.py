@@ -73,7 +73,7 @@ def _needs(classifiers: Any, fits: xr.Dataset, criteria: list[str], nbs: int) ->
     needed = set()
     for name, rule in classifiers.items():
         if isinstance(rule, Learned) or (rule == "evidence" and rule in fits):
-            needed |= {"evidence"}
+            needed |= {"evidence" if "evidence" in fits else "y"}
         elif isinstance(rule, str):
             if rule not in criteria:
                 raise InputError(

@@ -40,9 +40,9 @@ def against_crossfit(
             partial(examine, p, situation, data, criteria, study.seed, level) for p in problems
         ]
         observed = xr.concat(gather(tasks), "model", "all", join="outer")
-        fits = planned.dataset().drop_vars("y").compute()
+        fits = planned.dataset().compute()
         found = describe_models(problems).assign(observed).assign_coords(generator=fits.generator)
-        found = found.assign(consult(fits, found))
+        found = found.assign(consult(fits, found, data))
 
     pairs, raw = pairs_of(found.model.values.tolist()), found.raw_loss.values
     deltas = [difference(raw[a], raw[b]) for a, b in pairs.values()]

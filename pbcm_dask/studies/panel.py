@@ -6,6 +6,7 @@ import xarray as xr
 from ..classifiers import KNN, Learned
 from ..grid import judges
 from ..vocabulary.arrays import Floats, Integers
+from ..vocabulary.losses import Data
 from ..vocabulary.model import CANNOT_SAY
 
 _MISORDERED = "with so few observations it charges a larger model less than a smaller one"
@@ -16,7 +17,7 @@ def held_out(replicates: int) -> int:
     return replicates // 3
 
 
-def consult(fits: xr.Dataset, observed: xr.Dataset) -> xr.Dataset:
+def consult(fits: xr.Dataset, observed: xr.Dataset, data: Data) -> xr.Dataset:
     """Train the rules on a computed cross-fit, and put fits to observed data before them."""
     # Trees draw their cuts by position, so the order in which models were listed must go.
     fits = fits.sortby(["generator", "fitter", "parameter"])
@@ -28,6 +29,7 @@ def consult(fits: xr.Dataset, observed: xr.Dataset) -> xr.Dataset:
     unknown = judges.among(arrays, everyone, slice(tested))
     raw = {"loss": "raw_loss", "estimate": "raw_estimate", "evidence": "evidence", "score": "score"}
     seen = unknown | {name: observed[source].values[None] for name, source in raw.items()}
+    seen["y"] = data.y.T[None]
 
     learned = judges.train(Learned(), known)
     rules = {"Learned": learned, "k-NN": KNN(10)} | {name: name for name in criteria}
