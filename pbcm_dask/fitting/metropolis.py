@@ -91,11 +91,11 @@ def _swap(
         for _ in range(10):
             chance *= chance
         state[b], draw = _uniform(state[b])
-        accepted[b] = (draw < chance) & (energy[b] < np.inf)
+        size = int(8 * draw)  # one draw picks the size of the next step, and its rest the fate
+        accepted[b] = (8 * draw - size < chance) & (energy[b] < np.inf)
         level[b] = energy[b] if accepted[b] else level[b]
         least[b] = total[b] if improved[b] else least[b]
-        state[b], draw = _uniform(state[b])
-        reach[b] = 0.5 / (1 << int(8 * draw))
+        reach[b] = (128 >> size) / 256
     for i in range(k):
         new, now, kept = proposal[i], here[i], best[i]
         for b in range(n):

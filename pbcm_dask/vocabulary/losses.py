@@ -14,6 +14,7 @@ import numpy as np
 from .arrays import Floats
 
 TINY = 1e-300
+_EVERYWHERE = np.ones((1, 1))
 
 
 class Data(NamedTuple):
@@ -131,6 +132,10 @@ class SquaredError(Loss):
         residual, _ = self._residual(mean, y)
         return np.square(residual, out=residual)
 
+    def total(self, mean: Floats, data: Data) -> Floats:
+        total = data.total(self.terms(mean, data.y))
+        return total + 0 * total  # an infinite prediction shows in its square
+
     def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
         residual, counts = self._residual(mean, y)
         return np.multiply(residual, 2, out=residual), 2.0 * counts
@@ -146,6 +151,6 @@ class SquaredError(Loss):
         if (self.low == -np.inf or mean.min() >= self.low) and (
             self.high == np.inf or mean.max() <= self.high
         ):
-            return residual, np.ones((1, 1))
+            return residual, _EVERYWHERE
         clipped = (y >= self.high) & (residual > 0) | (y <= self.low) & (residual < 0)
         return residual * ~clipped, ~clipped

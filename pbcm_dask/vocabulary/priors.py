@@ -31,7 +31,7 @@ class Prior:
     def at(self, unit: Floats) -> Floats:
         """The values below which these shares of the prior lie."""
         if self.quantiles is None:
-            return np.minimum(self.low + unit * (self.high - self.low), self.high)
+            return self.low + unit * (self.high - self.low)
         return np.interp(logit(unit), _LOGITS, self.quantiles)
 
     def share_below(self, value: Floats) -> Floats:

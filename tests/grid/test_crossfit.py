@@ -134,7 +134,7 @@ def test_data_never_come_from_where_a_model_is_undefined_and_the_summary_says_so
     found = pb.crossfit([rooted, M1], situation(0, 5), 400, seed=1).compute()
     assert found.truth.min() > 0
     assert found.loss.notnull().all()
-    assert "not finite (NaN or infinite) over 50%" in " ".join(pb.summary(found).split())
+    assert "not finite (NaN or infinite) in 50%" in " ".join(pb.summary(found).split())
 
 
 def test_impossible_predictions_are_clipped_in_generating_and_in_fitting():
@@ -146,7 +146,7 @@ def test_impossible_predictions_are_clipped_in_generating_and_in_fitting():
         beyond = found.squeeze().where(found.truth.squeeze() > 1, drop=True)
         assert (beyond.y == 1).all()
         assert beyond.loss.max() < 1e-9
-        assert "over 50% of its prior" in " ".join(pb.summary(found).split())
+        assert "50% of its prior" in " ".join(pb.summary(found).split())
 
 
 def test_a_model_without_parameters_takes_part():
