@@ -12,7 +12,7 @@ from ..fitting.table import tabulate
 from ..vocabulary.arrays import Floats, Keys
 from ..vocabulary.losses import Data, SquaredError
 from ..vocabulary.situation import Situation
-from .evidence import log_evidence
+from .evidence import PRECISE, USUAL, log_evidence
 
 
 class Withheld(Exception):
@@ -79,7 +79,8 @@ class Assessment:
 
     @cached_property
     def evidence(self) -> Score:
-        return Score(*log_evidence(self.likelihood, self.data, self.most_likely, self.precise))
+        effort = PRECISE if self.precise else USUAL
+        return Score(*log_evidence(self.likelihood, self.data, self.most_likely, effort))
 
     @cached_property
     def squared_error(self) -> Floats:

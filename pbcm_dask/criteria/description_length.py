@@ -5,23 +5,23 @@ from functools import wraps
 from threading import Lock
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from ..fitting.curve import Curve
-from ..fitting.generation import from_prior, generate
 from ..fitting.polish import local_shape
 from ..fitting.problem import Problem
 from ..fitting.search import Search
 from ..fitting.sobol import sobol
 from ..fitting.table import tabulate
 from ..fitting.tiles import joined, tiles
-from ..vocabulary.arrays import Floats
+from ..vocabulary.arrays import Flags, Floats
 from ..vocabulary.digests import digest
 from ..vocabulary.gaussian import Gaussian
 from ..vocabulary.losses import Data
 from ..vocabulary.situation import describe
+from ..vocabulary.streams import stream
 from .assessment import Withheld
-from .evidence import log_evidence
+from .evidence import UNBIASED, log_evidence
 
 Penalty = tuple[float, float]
 """A value and its standard error."""
@@ -72,27 +72,38 @@ def fisher_penalty(curve: Curve) -> Penalty:
 
 
 def _volume(curve: Curve, scramble: int) -> float:
-    problem, k = Problem(curve, curve.noise, None), len(curve.model.priors)
-    if not k:
+    if not curve.model.priors:
         return 1.0
+    _, weight, matrices = _information(curve, scramble)
+    scale = np.sqrt(np.einsum("bii->bi", matrices))
+    correlation = np.nan_to_num(matrices / scale[:, None] / scale[:, :, None], posinf=0, neginf=0)
+    axes, box = np.sqrt(np.linalg.eigvalsh(correlation).clip(0)), weight * scale.prod(axis=1)
+    # Rounding makes any matrix regular where it is tiny, so judge by the nodes that count.
+    if not axes[:, 0] @ box > 1e-5 * box.sum():
+        raise Withheld("its information matrix is singular: this design cannot identify it")
+    return float(np.mean(axes.prod(axis=1) * box))
+
+
+def _information(curve: Curve, scramble: int) -> tuple[Floats, Floats, Floats]:
+    """Nodes across the ranges, their weights in an integral, and the Fisher information there.
+
+    A node where the model is undefined has no weight.
+    """
+    problem, k = Problem(curve, curve.noise, None), len(curve.model.priors)
     low, high, _ = problem.box
-    # Information is infinite where a probability meets 0 or 1, so crowd the points at the ends.
-    angle = np.pi / 2 * sobol(k, 2 ** min(9 + k, 14), scramble).T
+    # Information is infinite where a probability meets 0 or 1, so crowd the nodes at the ends.
+    angle = np.pi / 2 * sobol(k, 2 ** min(10 + k, 14), scramble).T
     values = np.ascontiguousarray(low + (high - low) * np.sin(angle) ** 2)
     weight = np.prod((high - low) * np.pi / 2 * np.sin(2 * angle), axis=1)
 
-    def information(rows: slice) -> tuple[Floats]:
+    def information(rows: slice) -> tuple[Flags, Floats]:
         which = np.arange(rows.start, rows.stop)
         unused = Data(np.zeros((curve.points, len(which))))
         total, _, matrix = local_shape(problem, curve.noise, unused, values, which)
-        return (np.where(np.isfinite(total), matrix, 0.0),)
+        return np.isfinite(total), np.where(np.isfinite(total), matrix, 0.0)
 
-    matrices = joined(map(information, tiles(len(values), (k + 1) * curve.points)))[0].T
-    determinant = np.maximum(np.linalg.det(matrices), 0)
-    independence = np.nan_to_num(determinant / np.einsum("bii->bi", matrices).prod(axis=1))
-    if independence.max() < 1e-9:
-        raise Withheld("its information matrix is singular: this design cannot identify it")
-    return float(np.mean(np.sqrt(determinant) * weight))
+    defined, matrices = joined(map(information, tiles(len(values), (k + 1) * curve.points)))
+    return values.T, weight * defined, matrices.T
 
 
 @_once_per_design
@@ -106,11 +117,34 @@ def normaliser(curve: Curve) -> Penalty:
     model, search = curve.model.using(None, **ranges), Search()
     curve = Curve(model, curve.design, curve.noise)
     problem = Problem(curve, curve.noise, tabulate(curve, search.table(model)))
-    data = Data(generate(curve, from_prior(model), 0, range(_DATA_SETS))[1])
+    data, weight = _telling_data(problem, curve)
     fits = search(problem, data)
-    ratios = -problem.report(fits, data) - log_evidence(problem, data, fits)[0]
+    evidence, _ = log_evidence(problem, data, fits, UNBIASED)
+    ratios = np.log(weight) - problem.report(fits, data) - evidence
     effective = np.exp(2 * logsumexp(ratios) - logsumexp(2 * ratios))
     if not effective >= _LEAST_EFFECTIVE:
-        raise Withheld(f"its normaliser rests on only {effective:.0f} effective data sets")
+        raise Withheld(f"its normaliser rests on fewer than {_LEAST_EFFECTIVE} effective data sets")
     error = np.sqrt(max(1 / effective - 1 / _DATA_SETS, 0))
     return float(logsumexp(ratios) - np.log(_DATA_SETS)), float(error)
+
+
+def _telling_data(problem: Problem, curve: Curve) -> tuple[Data, Floats]:
+    """Data sets from where the model's predictions change fastest, and weights that undo that.
+
+    Most of the sum lies there. The density is Jeffreys's, kept above 0 by the ranges' own widths.
+    """
+    noise, rng, width = curve.noise, stream(0), problem.box[2]
+    values, prior, matrices = _information(curve, 0)
+    sd, unknown_sd = np.ones(len(prior)), noise.free_parameters
+    if isinstance(noise, Gaussian) and unknown_sd:
+        low, high = noise.sd
+        sd = rng.permutation(np.geomspace(low, high, 2 * len(sd) + 1)[1::2])
+    scaled = matrices * width * width[:, None] / (2 * np.pi * sd[:, None, None] ** 2)
+    log_height = np.linalg.slogdet(scaled + np.eye(len(width)))[1] / 2
+    prior, jeffreys = prior / prior.sum(), softmax(log_height + np.log(prior))
+    chance = 0.2 * prior + 0.8 * jeffreys
+    chosen = np.searchsorted(np.cumsum(chance), (np.arange(_DATA_SETS) + 0.5) / _DATA_SETS)
+    mean = curve.expect(values[:, chosen])
+    y = rng.normal(mean, sd[chosen]) if unknown_sd else noise.sample(mean, rng)
+    weight = prior[chosen] / chance[chosen]
+    return Data(y), weight / weight.mean()

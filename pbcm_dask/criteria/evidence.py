@@ -1,169 +1,134 @@
 """The marginal likelihood, by importance sampling.
 
-The table is a sample from the prior, which is enough for a wide posterior. Draws around the fit
-cover a narrow one. Weighing each sample against both densities (Veach and Guibas's balance
-heuristic) needs no choice between the two. Fits whose error stays large get more draws, from a
-proposal adapted to the last ones. All of it happens on the logits of the unit cube.
+A table is a sample from the prior, which is enough for a wide posterior. Draws around the peak
+cover a narrow one. Weighing each sample against all the densities (Veach and Guibas's balance
+heuristic) needs no choice between them. Where the error stays large, the next round adds bells at
+the heaviest samples, and so follows a curved ridge or finds another peak.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, gammaincinv, gammaln, logit, ndtri
+from scipy.special import gammaincinv, logit, ndtri
 
-from ..fitting.polish import local_shape
 from ..fitting.problem import Fits, Problem
 from ..fitting.sobol import sobol
-from ..fitting.steps import kernel
+from ..fitting.table import MOST_NUMBERS, Table
 from ..fitting.tiles import CACHE, joined, tiles
-from ..vocabulary.arrays import Floats
+from ..vocabulary.arrays import Flags, Floats
 from ..vocabulary.losses import Data
+from .laplace import Bells, climb
+from .weights import FREEDOM, Samples, scatter, weigh
 
-_FREEDOM = 4
-"""Of the t proposal, whose tails must be heavier than the posterior's."""
+
+class Effort(NamedTuple):
+    draws: int
+    """From each bell, if that is more than 16 for each parameter."""
+    rows: int
+    """Of later rounds' tables, as a multiple of the fitter's."""
+    error: float
+    """Small enough to stop."""
+    least_rounds: int
+    most_rounds: int
 
 
-class Proposal(NamedTuple):
-    centre: Floats
-    covariance: Floats
+USUAL = Effort(draws=32, rows=1, error=0.2, least_rounds=1, most_rounds=4)
+UNBIASED = USUAL._replace(draws=256)
+"""All data sets meet the same draws, so a mean over many keeps the small bias of those."""
+PRECISE = Effort(draws=128, rows=16, error=0.02, least_rounds=3, most_rounds=5)
 
 
 def log_evidence(
-    problem: Problem, data: Data, fits: Fits, precise: bool = False
+    problem: Problem, data: Data, fits: Fits, effort: Effort = USUAL
 ) -> tuple[Floats, Floats]:
     """ln p(data | model) and its standard error, given maximum-likelihood `fits`."""
-    assert problem.table is not None
-    loss, k = problem.loss, len(problem.model.priors)
+    loss, k = problem.loss, len(fits.values)
     peak = loss.energy(fits.total, data.points)
-    ratio, errors = np.where(np.isfinite(peak), 1.0, np.nan), 0 * peak
+    mean, error = -peak, 0 * peak
     todo = np.flatnonzero(np.isfinite(peak) & (k > 0))
-    error, rounds = (0.02, 4) if precise else (0.15, 3)
-    for round_ in range(rounds + (k > 4)):
+    starts = logit(problem.model.unit(fits.values[:, todo])).T[:, None]
+    starts = np.where(np.abs(starts) < 14, starts, 4 * np.sign(starts))  # off any bound
+    bells = Bells(np.empty((todo.size, 0, k)), np.empty((todo.size, 0, k, k)))
+    astray, draws = np.zeros(todo.size, bool), 2 ** (max(effort.draws, 16 * k) - 1).bit_length()
+    for done in range(effort.most_rounds):
         if not todo.size:
             break
-        draws = 2 ** (4 + (k - 1).bit_length()) * 4**round_
-        some, values = data.take(todo), fits.values[:, todo]
-        if not round_:
-            proposal = _around(problem, some, values)
-        each = max(draws * len(data.y), problem.table.rows)
-        ratio[todo], errors[todo], centre, covariance = joined(
-            _sample(
-                problem, some.take(t), peak[todo[t]], Proposal(*(p[t] for p in proposal)), draws
-            )
-            for t in tiles(todo.size, each, 2 * CACHE)
+        some = data.take(todo)
+        bells = _with_more(bells, starts, astray, problem, some)
+        # Bells sit on the last round's samples, so using those again would bias the mean.
+        fresh = _with_new_table(problem, effort.rows, done) if done else problem
+        standard = _student(k, draws * 4**done, done)
+        mean[todo], error[todo], astray, starts = joined(
+            _sample(fresh, some.take(t), peak[todo[t]], bells.take(t), standard)
+            for t in tiles(todo.size, standard.size + _table(fresh).rows, 2 * CACHE)
         )
-        unsure = ~(errors[todo] <= error)
-        todo, proposal = todo[unsure], Proposal(centre.T[unsure], covariance.T[unsure])
+        unsure = ~(error[todo] <= effort.error) | (done + 1 < effort.least_rounds + astray)
+        todo, astray, starts = todo[unsure], astray[unsure], starts.T[unsure]
+        bells = bells.take(unsure)
     constant = loss.report(fits.total, data) - loss.nats(fits.total, data.points)
-    # Generators never use values at which the model is undefined, so the prior is the rest.
-    return np.log(ratio / problem.table.valid.mean()) - peak - constant, errors
+    return mean - constant - np.log(_defined(problem)), error
 
 
-def _around(problem: Problem, data: Data, values: Floats) -> Proposal:
-    """Laplace's approximation, widened to the prior at most, and moved off any bound."""
-    model, loss, k = problem.model, problem.loss, len(values)
-    trial, everyone = np.ascontiguousarray(values.T), np.arange(data.size)
-    total, gradient, curvature = joined(
-        local_shape(problem, loss, data.take(tile), trial, everyone[tile])
-        for tile in tiles(data.size, (k + 1) * len(data.y))
+def _with_more(bells: Bells, starts: Floats, astray: Flags, problem: Problem, data: Data) -> Bells:
+    """The more bells there are, the shorter the new ones, and the nearer to their starts."""
+    n, more, k = starts.shape
+    tether = np.zeros((n, more, k))
+    if known := bells.centre.shape[1]:
+        variance = (np.linalg.inv(bells.root[:, 0]) ** 2).sum(axis=1)
+        tether += 0.2 * ((known + more) ** (2 / k) - 1) / variance[:, None]
+        tether[astray, 0] = 0  # free to climb another peak
+    owner = np.arange(n).repeat(more)
+    centre, root = climb(problem, data, owner, starts.reshape(-1, k), tether.reshape(-1, k))
+    return Bells(
+        np.hstack([bells.centre, centre.reshape(n, more, k)]),
+        np.hstack([bells.root, root.reshape(n, more, k, k)]),
     )
-    unit, nudge = np.clip(model.unit(values), 2e-9, 1 - 2e-9), 1e-6 * np.abs(total) + 1e-100
-    stretch = (model.at(unit + 1e-9) - model.at(unit - 1e-9)) / 2e-9
-    nats = (loss.nats(total + nudge, data.points) - loss.nats(total, data.points)) / nudge
-    precision = (nats * curvature * stretch * stretch[:, None]).T
-    diagonal = np.arange(k)
-    precision[:, diagonal, diagonal] *= 1 + 1e-10
-    precision[:, diagonal, diagonal] += 12 + (nats * gradient * stretch).T ** 2
-    covariance, unit = np.linalg.inv(precision), unit.T
-    variance = covariance[:, diagonal, diagonal]
-    room = 0.8 * np.sqrt(variance)
-    shift = (np.clip(unit, room, 1 - room) - unit) / variance
-    unit = np.clip(unit + np.einsum("bij,bj->bi", covariance, shift), room / 2, 1 - room / 2)
-    slope = 1 / (unit * (1 - unit))
-    return Proposal(logit(unit), covariance * slope[:, None] * slope[:, :, None])
 
 
 def _sample(
-    problem: Problem, data: Data, peak: Floats, proposal: Proposal, draws: int
-) -> tuple[Floats, ...]:
-    """The mean likelihood over its peak, its relative error, and a better proposal."""
-    table, loss, (centre, covariance) = problem.table, problem.loss, proposal
-    n, k = centre.shape
-    assert table is not None
-    root = np.linalg.cholesky(covariance * (1 + 1e-9 * np.eye(k)))
-    logits = (centre[:, :, None] + root @ _student(k, draws)).transpose(1, 2, 0)
-    unit = expit(np.clip(logits, -30, 30), order="C")
-    means = np.hstack(
-        [
-            problem.source.predict(problem.model.at(unit.reshape(k, -1)[:, tile]))
-            for tile in tiles(draws * n, len(data.y), 4 * CACHE)
-        ]
-    )
-    near = loss.total(means, Data(np.tile(data.y, draws))).reshape(draws, n)
-    sums = np.zeros((n, 2)), np.zeros((n, k)), np.zeros((n, k, k))
-    density = np.exp(gammaln((_FREEDOM + k) / 2) - gammaln(_FREEDOM / 2))
-    density = density / (_FREEDOM * np.pi) ** (k / 2) / np.einsum("bii->bi", root).prod(axis=1)
-    shape = np.ascontiguousarray(centre), root.astype(float), density * draws / table.rows
-    for totals, places, where in (
-        (problem.against_table(data), table.unit[..., None], logit(table.unit)[..., None]),
-        (near, unit, logits),
-    ):
-        energy = loss.energy(totals, data.points)
-        _weigh(energy, np.array(places, order="C"), np.array(where, order="C"), peak, *shape, *sums)
-    weight, variance = sums[0].T
-    drift = np.nan_to_num(sums[1] / weight[:, None])
-    spread = np.nan_to_num(sums[2] / weight[:, None, None]) - drift[:, None] * drift[:, :, None]
-    error = np.sqrt(np.maximum(variance, 0)) / weight
-    trust = np.nan_to_num(1 / (1 + (k + 2) * np.maximum(error, 0.05) ** 2))[:, None, None]
-    better = trust * spread + (1 - trust) * covariance
-    return weight / table.rows, error, (centre + drift).T, better.T
+    problem: Problem, data: Data, peak: Floats, bells: Bells, standard: Floats
+) -> tuple[Floats, Floats, Flags, Floats]:
+    """Draw from the bells by these `standard` t deviates, and weigh them with the table's rows."""
+    loss, (k, draws) = problem.loss, standard.shape
+    places = scatter(*bells, standard)
+    unit = 1 / (1 + np.exp(-np.clip(places, -35, 35)))
+    values, owner = problem.model.at(unit.reshape(k, -1)), np.arange(data.size).repeat(draws)
+    totals = [
+        loss.total(problem.source.predict(values[:, t]), data.take(owner[t]))
+        for t in tiles(owner.size, len(data.y))
+    ]
+    table = _table(problem).unit[:, None]
+
+    def samples(totals: Floats, places: Floats, unit: Floats) -> Samples:
+        energy, prior = loss.energy(totals, data.points).T, (unit * (1 - unit)).prod(axis=0)
+        return Samples(*(np.ascontiguousarray(each) for each in (energy, places, prior)))
+
+    drawn = samples(np.hstack(totals).reshape(-1, draws).T, places, unit)
+    return weigh(drawn, samples(problem.against_table(data), logit(table), table), peak, *bells)
 
 
-@kernel
-def _weigh(
-    energy: Floats,
-    unit: Floats,
-    logits: Floats,
-    peak: Floats,
-    centre: Floats,
-    root: Floats,
-    height: Floats,
-    sums: Floats,
-    first: Floats,
-    second: Floats,
-) -> None:
-    """Add one sample's weights, their variance and their moments about the proposal's centre."""
-    (samples, n), k = energy.shape, len(unit)
-    away, standard, own = np.empty(k), np.empty(k), np.zeros(n)
-    for s in range(samples):
-        for b in range(n):
-            if not energy[s, b] - peak[b] < 12 + 2 * k:
-                continue
-            column, prior, distance = b if unit.shape[2] > 1 else 0, 1.0, 0.0
-            for i in range(k):
-                prior *= unit[i, s, column] * (1 - unit[i, s, column])
-                away[i] = standard[i] = logits[i, s, column] - centre[b, i]
-                for j in range(i):
-                    standard[i] -= root[b, i, j] * standard[j]
-                standard[i] /= root[b, i, i]
-                distance += standard[i] ** 2
-            falloff, proposed = 1 / np.sqrt(1 + distance / _FREEDOM), height[b]
-            for _ in range(_FREEDOM + k):
-                proposed *= falloff
-            weight = np.exp(peak[b] - energy[s, b]) * prior / (prior + proposed)
-            own[b] += weight
-            sums[b, 1] += weight**2
-            for i in range(k):
-                first[b, i] += weight * away[i]
-                for j in range(k):
-                    second[b, i, j] += weight * away[i] * away[j]
-    for b in range(n):
-        sums[b, 0] += own[b]
-        sums[b, 1] -= own[b] ** 2 / samples
+def _table(problem: Problem) -> Table:
+    assert problem.table is not None
+    return problem.table
+
+
+def _with_new_table(problem: Problem, multiple: int, variant: int = 0) -> Problem:
+    points, rows = _table(problem).means.shape
+    rows = min(rows * multiple, max(rows, MOST_NUMBERS // 8 // points))
+    unit = sobol(len(problem.model.priors), rows, variant)
+    return replace(problem, table=Table(unit, problem.source.predict(problem.model.at(unit))))
+
+
+def _defined(problem: Problem) -> float:
+    """The share of the prior that generates data: values without a prediction are drawn again."""
+    if _table(problem).valid.all():
+        return 1.0
+    return float(_table(_with_new_table(problem, 32)).valid.mean())
 
 
 @lru_cache(maxsize=32)
-def _student(k: int, draws: int) -> Floats:
-    unit = sobol(k + 1, draws, 2)
-    return ndtri(unit[:k]) / np.sqrt(2 * gammaincinv(_FREEDOM / 2, unit[k]) / _FREEDOM)
+def _student(k: int, draws: int, round_: int) -> Floats:
+    unit = sobol(k + 1, draws, 3 + round_)
+    return ndtri(unit[:k]) / np.sqrt(2 * gammaincinv(FREEDOM / 2, unit[k]) / FREEDOM)
