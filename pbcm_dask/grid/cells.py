@@ -12,6 +12,7 @@ import xarray as xr
 from dask.highlevelgraph import HighLevelGraph
 
 from ..fitting.tiles import quietly_on_one_core
+from .allocator import keep_freed_memory
 from .manifest import Manifest
 from .schema import VARIABLES, Cell, Index, Stage
 from .store import Store
@@ -38,6 +39,7 @@ class Cells:
         basis = self.basis(*inputs) if self.basis else 0
         if self.store and (cell := self.store.load(self.stage, index, basis)):
             return cell
+        keep_freed_memory()
         with quietly_on_one_core():
             cell = self.stage.fill(index, self.compute(index, *inputs))
         if self.store:
