@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..vocabulary.arrays import Floats
+from ..vocabulary.arrays import Flags, Floats
 
 _COMPONENTS = 6
 
@@ -12,7 +12,7 @@ _COMPONENTS = 6
 class Shapes(NamedTuple):
     """Level, spread and extremes, and the principal components of what remains."""
 
-    present: np.ndarray
+    present: Flags
     """Which points are data, and not a grid's padding."""
     axes: Floats
 
@@ -21,7 +21,7 @@ class Shapes(NamedTuple):
         """Find the main ways in which these data sets, one to a row, differ in shape."""
         from sklearn.utils.extmath import randomized_svd  # slow to import, and often not needed
 
-        present = np.isfinite(y).all(axis=0)
+        present = np.asarray(np.isfinite(y).all(axis=0))
         scores = _standardised(y[:: 1 + len(y) // 4096, present])
         return cls(present, randomized_svd(scores - scores.mean(0), _COMPONENTS, random_state=0)[2])
 

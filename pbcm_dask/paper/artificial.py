@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 
+import dask.array as da
 import numpy as np
 import xarray as xr
-from dask.base import compute
 from dask.delayed import delayed
 
 from pbcm_dask.classifiers import KNN, Smooth, paper
 from pbcm_dask.classifiers.rule import Rule
+from pbcm_dask.grid.run import run
 from pbcm_dask.paper import published
 from pbcm_dask.vocabulary.arrays import Floats
 from pbcm_dask.vocabulary.errors import InputError, whole
@@ -40,6 +41,7 @@ def artificial(
     *,
     nbs: int | Sequence[int] = (100, 1000, 10_000),
     nts: int | Sequence[int] = (100, 1000),
+    progress: bool = False,
 ) -> xr.Dataset:
     """Run the study. The defaults are the paper's; `artificial(5, nbs=100, nts=100)` is quick.
 
@@ -50,13 +52,15 @@ def artificial(
     """
     repetitions, seed = whole("repetitions", repetitions), settle_seed(seed)
     nbs, nts = levels("nbs", nbs, least=KNN().k), levels("nts", nts, least=1)
-    # A rule's first call may import a library, which is no part of its runtime.
-    Smooth()([0], [1], 0)
-    cells = compute(*(delayed(repeat)(*at, repetitions, seed) for at in product(PAIRS, nbs, nts)))
+    shape = repetitions, len(RULES), len(RULES["single"]), 3
+    cells = [
+        da.from_delayed(delayed(repeat)(*at, repetitions, seed), shape, float)
+        for at in product(PAIRS, nbs, nts)
+    ]
 
     labels = {"pair": list(PAIRS), "nbs": nbs, "nts": nts}
     runs = xr.DataArray(
-        np.reshape(cells, (len(PAIRS), len(nbs), len(nts), *cells[0].shape)),
+        da.stack(cells).reshape(len(PAIRS), len(nbs), len(nts), *shape),
         dims=(*labels, "repetition", "boundaries", "classifier", "measure"),
         coords=labels
         | {
@@ -65,6 +69,7 @@ def artificial(
             "measure": ["accuracy", "cannot_say", "runtime"],
         },
     ).to_dataset("measure")
+    runs = run(runs, progress)
 
     study = runs.mean("repetition")
     for name in "accuracy", "cannot_say":
@@ -86,6 +91,7 @@ def levels(name: str, sizes: int | Sequence[int], least: int) -> list[int]:
 def repeat(pair: str, nbs: int, nts: int, repetitions: int, seed: int) -> Floats:
     """One situation's scores, by repetition, boundaries, classifier and measure."""
     distinct = dict.fromkeys(rule for rules in RULES.values() for rule in rules.values())
+    Smooth()([0], [1], 0)  # a first call may import a library, which is no part of the runtime
     runs = []
     for repetition in range(repetitions):
         rng = stream(seed_for(seed, pair, nbs, nts), repetition)

@@ -1,8 +1,8 @@
-"""Tables 2 to 5 of Holger Schultheis and Ankit Singhaniya, "Decision Criteria for Model
+"""The results of Holger Schultheis and Ankit Singhaniya, "Decision Criteria for Model
 Comparison Using the Parametric Bootstrap Cross-Fitting Method".
 
-Each row holds the artificial pairs S1 to S6, averaged over NBS and NTS. The standard errors are
-left out.
+Each row of Tables 2 to 5 holds the artificial pairs S1 to S6, averaged over NBS and NTS. The
+standard errors are left out.
 """
 
 ACCURACY = {
@@ -68,3 +68,45 @@ RUNTIME = {
     },
 }
 """Runtime as a share of the slowest cell's, by the number of boundaries and the classifier."""
+
+_BINNING = ("Bin", "Bin-3", "Bin-5", "Bin-9")
+_MIDDLING = ("E-search-10", "parametric", "kernel")
+
+RANKING = {
+    "memory": {  # section 5.2.2
+        "best": ("E-search-1000", "k-NN"),
+        "good": ("A-search-5", "A-search-10", "vicinity"),
+        "medium": _MIDDLING,
+        "worst": _BINNING,
+    },
+    "grammar": {  # sections 5.2.3 and 5.2.6
+        "best": ("E-search-1000", "A-search-10", "k-NN"),
+        "good": ("A-search-5", "vicinity"),
+        "medium": _MIDDLING,
+        "worst": _BINNING,
+    },
+    "choice": {  # section 5.2.4
+        "above chance": ("k-NN",),
+        "slightly above": ("E-search-1000", "A-search-10", "parametric", "kernel"),
+        "chance": (*_BINNING, "E-search-10", "A-search-5", "vicinity"),
+    },
+}
+"""How the text ranks the classifiers. The paper gives these accuracies only as plots."""
+
+UNDECIDED = {
+    "memory": "a few cases, occasionally",
+    "grammar": "a few cases, occasionally",
+    "choice": "over half in many situations, and over 70% in a substantial fraction",
+}
+"""How often k-NN could not say."""
+
+VIOLATIONS = {
+    "M1-M3": (0, 9, 0, 0),
+    "CC-PARSER": (13, 0, 0, 0),
+    "LCA-CA": (4, 0, 0, 7),
+    "LA-CA": (0, 0, 0, 8),
+}
+"""Situations, of 27, against hypothesis 1, 2, 3, and 4 or 5 (section 5.2.1). Others had none."""
+
+NESTED = {"memory": 17, "grammar": 2, "choice": 67 - 17 - 2}
+"""Nested pairs of distributions. The paper gives the first two numbers, and the total."""

@@ -1,0 +1,101 @@
+"""The PBCM paper's three sets of cognitive models, each in 27 situations."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .. import models
+from ..fitting.metropolis import Metropolis
+from ..grid.crossfit import crossfit
+from ..grid.store import Location
+from ..vocabulary.model import Model
+from ..vocabulary.noise import Binomial, Runs
+from ..vocabulary.situation import Grid, Situation
+
+SWAPS = (10, 100, 1000)
+NTS = 100
+NBS = (100, 1000)
+_QUICK_ROWS = 1024
+
+
+def memory(
+    replicates: int | None = None,
+    seed: int | None = None,
+    store: Location | None = None,
+    *,
+    quick: bool = False,
+) -> xr.Dataset:
+    """The lazy cross-fit of `M1`, `M2` and `M3`, over `swaps`, `ndp` and `nl`.
+
+    `replicates` defaults to the paper's 1,100. `quick` keeps 4 situations and 200 replicates.
+    """
+
+    def situation(swaps: int, ndp: int, nl: int) -> Situation:
+        return Situation(np.linspace(0.1, 8.1, ndp), Binomial(nl), Metropolis(swaps), "mse")
+
+    grid = _grid(situation, (5, 20, 100), (10, 100, 1000), quick)
+    return _crossfit([models.M1, models.M2, models.M3], grid, replicates, seed, store, quick)
+
+
+def grammar(
+    replicates: int | None = None,
+    seed: int | None = None,
+    store: Location | None = None,
+    *,
+    quick: bool = False,
+    exact: bool = False,
+) -> xr.Dataset:
+    """As `memory`, for `CC` and `PARSER` on Miller's lists.
+
+    Metropolis walks over each model's table. With `exact` it simulates every proposal instead.
+    """
+    situation = _simulated(models.grammar_design, quick, exact)
+    grid = _grid(situation, (4, 20, 60), (5, 30, 100), quick)
+    return _crossfit([models.CC, models.PARSER], grid, replicates, seed, store, quick)
+
+
+def choice(
+    replicates: int | None = None,
+    seed: int | None = None,
+    store: Location | None = None,
+    *,
+    quick: bool = False,
+    exact: bool = False,
+) -> xr.Dataset:
+    """As `grammar`, for `LCA`, `LA` and `CA` on six levels of a stimulus."""
+    situation = _simulated(models.choice_design, quick, exact)
+    grid = _grid(situation, (6, 18, 54), (150, 1500, 15_000), quick)
+    return _crossfit([models.LCA, models.LA, models.CA], grid, replicates, seed, store, quick)
+
+
+def _simulated(design: Callable[..., Any], quick: bool, exact: bool) -> Callable[..., Situation]:
+    """One table on the union of the designs serves all levels of `swaps` and `ndp`."""
+    table: Any = {} if exact else {"over": design(), "rows": _QUICK_ROWS if quick else None}
+
+    def situation(swaps: int, ndp: int, nl: int) -> Situation:
+        return Situation(design(ndp), Runs(nl), Metropolis(swaps, exact, **table), "mse")
+
+    return situation
+
+
+def _grid(
+    situation: Callable[..., Situation], ndp: Sequence[int], nl: Sequence[int], quick: bool
+) -> Grid:
+    if quick:
+        return Grid(situation, swaps=SWAPS[:2], ndp=ndp[:2], nl=nl[:1])
+    return Grid(situation, swaps=SWAPS, ndp=ndp, nl=nl)
+
+
+def _crossfit(
+    compared: list[Model],
+    grid: Grid,
+    replicates: int | None,
+    seed: int | None,
+    store: Location | None,
+    quick: bool,
+) -> xr.Dataset:
+    if replicates is None:
+        replicates = NTS + (min if quick else max)(NBS)
+    return crossfit(compared, grid, replicates, seed, store=store)
