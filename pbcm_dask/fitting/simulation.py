@@ -1,6 +1,8 @@
 """A simulator on one design."""
 
-from typing import Any
+import pickle
+import random
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -14,7 +16,16 @@ from ..vocabulary.streams import drawn_keys, keys, seed_for
 from .sobol import sobol
 
 _PROBES = 64
+_ENOUGH = 4
+"""Coarse data can agree by chance, so one probe that depends on the seed is not enough."""
 _REPEATS = 20
+
+
+class _Probe(NamedTuple):
+    result: Floats
+    drew: bool
+    """Whether the simulator drew from our generator."""
+    global_state: bytes
 
 
 class Simulation:
@@ -38,7 +49,10 @@ class Simulation:
     def predict(self, values: Floats, keys: Keys | None = None) -> Floats:
         """Run with one seed for each parameter set."""
         assert keys is not None
-        results = [self._run(each, key) for each, key in zip(values.T, keys, strict=True)]
+        results = [
+            self._run(each, key, np.random.default_rng(key))
+            for each, key in zip(values.T, keys.tolist(), strict=True)
+        ]
         if len(shapes := {result.shape for result in results}) > 1:
             raise ModelError(
                 f"Simulator {self.model.name!r} returned the shapes {sorted(shapes)}. "
@@ -59,24 +73,39 @@ class Simulation:
 
     def check(self) -> int:
         """Make sure that our seed, and it alone, decides the result. Returns the data's length."""
-        name = self.model.name
+        name, varied, draws = self.model.name, 0, False
         for each in self.model.at(sobol(len(self.model.priors), _PROBES)).T:
-            first, other = (self._run(each, key) for key in (1, 2))
-            if not np.array_equal(first, self._run(each, 1), equal_nan=True):
+            first, other, again = (self._probe(each, key) for key in (1, 2, 1))
+            if not np.array_equal(first.result, again.result, equal_nan=True):
                 raise ModelError(
                     f"Simulator {name!r} has randomness that we cannot seed, so workers could "
                     "repeat each other's replicates. Draw from its rng argument alone."
                 )
-            if not np.array_equal(first, other, equal_nan=True):
-                return len(first)
-        raise ModelError(
-            f"Simulator {name!r} gives the same data whatever the seed. Draw from its rng "
-            "argument, or make it a @model if it has no randomness."
-        )
+            if first.global_state == again.global_state != other.global_state:
+                raise ModelError(
+                    f"Simulator {name!r} seeds a global generator, which all threads share, so "
+                    "they could repeat each other's replicates. Draw from its rng argument alone."
+                )
+            draws |= first.drew
+            varied += not np.array_equal(first.result, other.result, equal_nan=True)
+            if varied == _ENOUGH:
+                break
+        if not (varied or draws):
+            raise ModelError(
+                f"Simulator {name!r} gives the same data whatever the seed. Draw from its rng "
+                "argument, or make it a @model if it has no randomness."
+            )
+        return len(first.result)
 
-    def _run(self, values: Floats, key: Any) -> Floats:
-        rng = np.random.default_rng(int(key))
-        _seed_numba(int(key) % 2**32)
+    def _probe(self, values: Floats, key: int) -> _Probe:
+        rng = np.random.default_rng(key)
+        before = rng.bit_generator.state
+        result = self._run(values, key, rng)
+        state = pickle.dumps((np.random.get_state(), random.getstate()))  # noqa: NPY002
+        return _Probe(result, rng.bit_generator.state != before, state)
+
+    def _run(self, values: Floats, key: int, rng: np.random.Generator) -> Floats:
+        _seed_numba(key % 2**32)
         result = self.model.evaluate(self._predictors, values, runs=self.runs, rng=rng)
         if result.ndim != 1 or not result.size:
             raise ModelError(
@@ -88,5 +117,6 @@ class Simulation:
 
 @numba.njit(cache=True)
 def _seed_numba(seed: int) -> None:
-    """Compiled code that calls `np.random` draws from a generator of its thread's own."""
+    """In compiled code, `np.random` and `random` are generators of each thread's own."""
     np.random.seed(seed)  # noqa: NPY002
+    random.seed(~seed % 2**32)
