@@ -34,3 +34,26 @@ def dense_search(model, x, stack, nodes=40_000):
 def missed(ours, best):
     """Fits more than 1e-6 (relative) above the best. A perfect fit needs an absolute margin."""
     return ~(ours <= best * (1 + 1e-6) + 1e-14)
+
+
+def binomial_evidence(model, x, stack, trials, nodes=2**17):
+    """Each row's log marginal likelihood up to a constant, by the midpoint rule."""
+    low, high = limits(model)
+    side = min(round(nodes ** (1 / len(low))), 5000)
+    axes = np.meshgrid(*[(np.arange(side) + 0.5) / side] * len(low))
+    values = [a + (b - a) * axis.reshape(-1, 1) for a, b, axis in zip(low, high, axes, strict=True)]
+    p = np.clip(model(x, *values), 1e-12, 1 - 1e-12)
+    logs, evidence = trials * np.hstack([np.log(p), np.log(1 - p)]), []
+    for part in np.array_split(np.hstack([stack, 1 - stack]), 1 + len(stack) // 32):
+        likelihoods = part @ logs.T
+        peak = likelihoods.max(axis=1, keepdims=True)
+        relative = np.exp(np.maximum(likelihoods - peak, -80), dtype=np.float32)
+        evidence.append(peak[:, 0] + np.log(relative.mean(axis=1)))
+    return np.concatenate(evidence)
+
+
+def calibration_error(probability, truth, bins=10):
+    """The expected gap between the most probable model's probability and its hit rate."""
+    confidence, right = probability.max(axis=1), probability.argmax(axis=1) == truth
+    gaps = np.bincount(np.minimum(confidence * bins, bins - 1).astype(int), confidence - right)
+    return np.abs(gaps).sum() / len(truth)
