@@ -80,8 +80,12 @@ class Gaussian(Likelihood):
     def energy(self, total: Floats, points: Floats | int) -> Floats:
         if not isinstance(self.sd, tuple):
             return self.nats(total, points)
-        cost = np.interp(np.log(np.maximum(total, TINY)), *_averaging(int(points), self.sd))
-        return self.nats(total, points) + cost
+        logs, costs = _averaging(int(points), self.sd)
+        # The grid is even, so this interpolates without np.interp's costly search.
+        place = (np.log(np.maximum(total, TINY)) - logs[0]) / (logs[1] - logs[0])
+        place = np.fmin(np.fmax(place, 0), len(logs) - 1.001)
+        node = place.astype(int)
+        return self.nats(total, points) + costs[node] + (place - node) * np.diff(costs)[node]
 
     @property
     def _variance(self) -> Floats:
