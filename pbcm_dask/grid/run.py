@@ -76,17 +76,27 @@ def _in_memory(result: xr.Dataset, progress: bool, patience: float) -> xr.Datase
             return result.compute()
     from distributed import futures_of
 
-    result, watch, most = result.persist(), Watch(client, patience), 0
+    result = result.persist()
     futures = futures_of(result)
+    try:
+        _wait(futures, Watch(client, patience), progress)
+    except BaseException:
+        client.cancel(futures)  # a notebook keeps the traceback, and with it the futures
+        raise
+    return result.compute()
+
+
+def _wait(futures: list[Any], watch: Watch, progress: bool) -> None:
+    most = 0
     with tqdm(total=len(futures), unit="task", disable=not progress) as bar:
-        while (done := sum(future.done() for future in futures)) < len(futures):
-            if failed := next((future for future in futures if future.status == "error"), None):
-                failed.result()
-            if done > most:
-                bar.update(done - most)
-                most = done
+        while most < len(futures):
+            time.sleep(0.05)
+            done = [future for future in futures if future.done()]
+            for future in done:
+                if future.status == "error":
+                    future.result()
+            if len(done) > most:
+                bar.update(len(done) - most)
+                most = len(done)
                 watch.progressed()
             watch.check()
-            time.sleep(0.05)
-        bar.update(done - most)
-    return result.compute()

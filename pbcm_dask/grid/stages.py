@@ -63,6 +63,9 @@ class Study:
         return {"table_rows": rows[: recipe.part_size, : self.stages["table"].sizes["column"]]}
 
     def _profile(self, index: Index, place: Place, table: Tables) -> dict[str, Any]:
+        name, record = self.models[index[-1]].name, place.situation.record
+        if self.donor and (kept := self.donor.profile(self.stages["profile"], record, name)):
+            return kept
         found = diagnose(self._problem(index[-1], place, table), "mdl" in self.criteria)
         return found._asdict() | {"path": PATHS.index(found.path)}
 

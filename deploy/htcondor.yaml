@@ -1,0 +1,23 @@
+# HTCondor jobs for:  pbcm run study.py --store run.zarr --cluster htcondor.yaml --workers 64
+# Only the job script of this file is tested. It has not been run on a real HTCondor.
+jobqueue:
+  htcondor:
+    name: pbcm
+    cores: 8                    # of one job, which starts a worker on each
+    memory: 8GB                 # of one job; --dry-run tells what a worker needs
+    disk: 1GB                   # scratch space; the store must be on a shared file system
+    # HTCondor has no walltime setting. Have workers retire before your pool's limit.
+    worker-extra-args: ["--lifetime", "110m", "--lifetime-stagger", "2m"]
+    # job-extra-directives: {accounting_group: my-group}
+
+    # Lines that run before the workers. These start with the driver's own Python.
+    job-script-prologue: []     # such as ["module load gcc"]
+    log-directory: pbcm-logs
+
+    # The nodes must reach the driver. By default it listens on the address of its host name.
+    # interface: ib0            # a network that both have
+    # scheduler-options:
+    #   interface: eth1         # the driver's, if it has another name there
+
+    # Where this run's TLS keys are kept; all nodes must see it. Default: the working folder.
+    # shared-temp-directory: ~/scratch
