@@ -1,18 +1,19 @@
 """The default fitter: the shared table, then a polish."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..vocabulary.arrays import Flags, Floats, Integers, Keys
 from ..vocabulary.errors import whole
-from ..vocabulary.losses import Data
+from ..vocabulary.losses import Data, SquaredError
 from .curve import Curve
 from .edges import settle_on_edges
 from .fitter import Fitter
 from .polish import polish
 from .problem import Fits, Problem
 from .refinement import refine
+from .sobol import sobol
 from .starts import best_by_region, degenerate, spread_out, surprising
 from .table import Table
 from .tiles import CACHE, joined, tiles
@@ -46,14 +47,18 @@ class Search(Fitter):
         starts = k * self.effort
         regions = 2 ** (max(1, min(table.rows // 16, 16 * starts)).bit_length() - 1)
         batches = tiles(data.size, regions + 3 * starts * k * k, 32 * CACHE)
-        return Fits(*joined(self._polished(problem, table, data.take(b), regions) for b in batches))
+        wary = self.effort > 1 or _has_traps(problem, table)
+        parts = (self._polished(problem, table, data.take(b), regions, wary) for b in batches)
+        return Fits(*joined(parts))
 
     def refined(self, problem: Problem, data: Data, fits: Fits, keys: Keys) -> Fits:
         if isinstance(problem.source, Curve) or not problem.model.priors:
             return fits
         return refine(problem, data, fits, keys, self.effort)
 
-    def _polished(self, problem: Problem, table: Table, data: Data, regions: int) -> Fits:
+    def _polished(
+        self, problem: Problem, table: Table, data: Data, regions: int, wary: bool
+    ) -> Fits:
         loss, values = problem.loss, problem.model.at(table.unit)
         data = Data(np.ascontiguousarray(data.y), data.weight)
         everyone, floor = np.arange(data.size), loss.floor(data)
@@ -82,7 +87,7 @@ class Search(Fitter):
         noise = (found.total - floor) / data.points
         margin = (3 * (lowest - found.total) + 2 * noise) * self.effort**2
         hard = try_also(surprising(least, where, values, found, found.total + margin), starts, 0.1)
-        hard |= degenerate(found.curvature, problem.box[2], 0.3 * noise) | (self.effort > 1)
+        hard |= degenerate(found.curvature, problem.box[2], 0.3 * noise) | wary
         hard &= found.total - floor > 1e-12 * (lowest - floor) / self.effort**4
         if hard.any():
             try_also(hard & (least < found.total + 30 * margin), 3 * starts, 0.15)
@@ -90,6 +95,19 @@ class Search(Fitter):
         fits = Fits(found.total, found.values.T)
         settle_on_edges(problem, data, fits, most_steps)
         return fits
+
+
+def _has_traps(problem: Problem, table: Table) -> bool:
+    """Whether one start fails on some noiseless data, as with a period or two like components."""
+    model, problem = problem.model, replace(problem, loss=SquaredError())
+    means = problem.source.predict(model.at(sobol(len(model.priors), 128, 1)))
+    data = Data(np.ascontiguousarray(means[:, np.isfinite(means).all(axis=0)]))
+    if not data.size:
+        return True
+    (least,), (row,) = scan(problem, table, data, 1)
+    start, everyone = model.at(table.unit[:, row]), np.arange(data.size)
+    found = polish(problem, problem.loss, data, -np.abs(least), everyone, start, 30)
+    return bool((found.total > 1e-3 * least + 1e-14 * data.total(data.y**2)).any())
 
 
 def scan(problem: Problem, table: Table, data: Data, regions: int) -> tuple[Floats, Integers]:

@@ -23,6 +23,17 @@ def test_fits_are_as_good_as_a_dense_search(model):
     ).any()
 
 
+def test_a_model_with_many_basins_is_searched_harder_by_default():
+    @pb.model(a=(0, 0.5), fast=(0, 3), b=(0, 0.5), slow=(0, 0.5))
+    def two_stores(t, a, fast, b, slow):
+        return a * np.exp(-fast * t) + b * np.exp(-slow * t)
+
+    x = delays(20)
+    stack = synthetic(two_stores, x, pb.Binomial(1000), 1000)
+    usual, thorough = (pb.fit(two_stores, x, stack, fit=pb.Search(e)).loss.values for e in (1, 3))
+    assert missed(usual, thorough).sum() <= 1
+
+
 @given(st.lists(st.floats(-5, 5), min_size=5, max_size=5))
 def test_a_linear_model_reaches_the_bounded_least_squares_solution(y):
     x = np.linspace(-1, 2, 5)
