@@ -1,12 +1,15 @@
-"""Fits and grid results in words and tables."""
+"""Fits, grid results and plans in words and tables."""
 
+import json
+from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
 import xarray as xr
 
 from ..grid.derived import factors_of
-from .blocks import Block, Paragraph, Table, number
-from .verdicts import estimates
+from .blocks import Block, Heading, Paragraph, Table, number
+from .verdicts import estimates, noise_in_words, probability
 
 
 def of_fit(result: xr.Dataset) -> Iterator[Block]:
@@ -51,6 +54,114 @@ def of_hypotheses(tests: xr.Dataset) -> Iterator[Block]:
     yield Paragraph(f"Situations that violate each hypothesis, at p < {level}:")
     counts = tests.violated.sum([d for d in tests.violated.dims if d not in ("pair", "hypothesis")])
     yield _table(counts, "pair", "hypothesis", ".0f")
+
+
+def of_best_design(result: xr.Dataset) -> Iterator[Block]:
+    start, found = (result.sel(design=name) for name in ("start", "found"))
+    gain, error = float(found.recovery - start.recovery), float(np.hypot(*result.recovery_se))
+    yield Paragraph(
+        f"The design found recovers the true model {_rate(found)} of the time, and the start "
+        f"{_rate(start)}, with the same {int(start.trials.sum()):,} trials."
+        if gain > 2 * error
+        else f"No design was clearly better than the start, which recovers the true model "
+        f"{_rate(start)} of the time."
+    )
+    for name, design in (("Found", found), ("Start", start)):
+        yield Heading(name)
+        yield _points(design)
+    yield Paragraph(f"Tried {result.sizes['candidate']:,} designs. {_how_counted(result)}")
+
+
+def of_trials_needed(result: xr.Dataset) -> Iterator[Block]:
+    trials, target = np.ravel(result.trials), f"{100 * result.attrs['target']:g}%"
+    each = (
+        f"{trials[0]:,} trials at each point" if len(trials) == 1 else f"trials {trials.tolist()}"
+    )
+    yield Paragraph(
+        f"For {target} recovery, plan {each}. That recovered the true model {_rate(result)} of "
+        "the time."
+        if result.reached
+        else f"This design does not reach {target} recovery: {each} give {_rate(result)}. Measure "
+        "elsewhere, as best_design suggests."
+    )
+    tried = zip(result.tried.values, result.tried_recovery.values, strict=True)
+    yield Table(
+        ["most trials at a point", "estimated recovery"], [[f"{n:,}", f"{r:.1%}"] for n, r in tried]
+    )
+    yield Paragraph(_how_counted(result))
+
+
+def of_prediction(result: xr.Dataset) -> Iterator[Block]:
+    names, data_sets = result.model.values.tolist(), result.dataset.values.tolist()
+
+    def table(columns: dict[str, xr.DataArray], last: str, form: str) -> Table:
+        header = [f"{name} {label}".strip() for name in names for label in columns]
+        values = xr.concat(list(columns.values()), "column").transpose("dataset", "model", ...)
+        lines = values.values.reshape(len(data_sets), -1)
+        lines = np.vstack([lines, lines.mean(axis=0) if last == "mean" else lines.sum(axis=0)])
+        labelled = zip([*data_sets, last], lines, strict=True)
+        return Table(
+            ["data", *header], [[k, *(number(v, form) for v in line)] for k, line in labelled]
+        )
+
+    origin = " The data are synthetic, drawn from PPM3." * result.attrs["synthetic"]
+    yield Paragraph(
+        f"Jastrzembski and Gluck's comparison, with stability from {result.attrs['stability']!r} "
+        f"and seed {result.attrs['seed']}.{origin}"
+    )
+    yield Heading("Fit to all points")
+    yield table({"RMSD": result.rmsd, "R2": result.r2}, "mean", ".3f")
+    sizes = np.transpose([result.calibration, result.validation])
+    splits = [f"{a}/{b}" for a, b in (*sizes, sizes.sum(axis=0))]
+    yield Heading("Cross-validation: every other point predicts the rest, as in their Table 2")
+    held = table({"RMSD": result.cv_rmsd, "R2": result.cv_r2}, "mean", ".3f")
+    rows = [[row[0], split, *row[1:]] for row, split in zip(held.rows, splits, strict=True)]
+    yield Table(["data", "points", *held.header[1:]], rows)
+    yield Heading("BIC and MDL: lower is better")
+    scores = {name: result.score.sel(criterion=name.lower(), drop=True) for name in ("BIC", "MDL")}
+    yield table(scores, "total", ".2f")
+    yield Heading("Each rule's choice, and how often it recovers the true model in that design")
+    rules = ["rmsd", "cv", "bic", "mdl", "evidence"]
+    rows = []
+    for each in (result.sel(dataset=name) for name in data_sets):
+        choices, rates = (each[name].sel(rule=rules).values for name in ("choice", "recovery"))
+        votes = [
+            f"{c} {r:.0%}" if np.isfinite(r) else "no vote"
+            for c, r in zip(choices, rates, strict=True)
+        ]
+        verdict = f"{each.winner.item()} (P = {probability(each.probability.max())})"
+        rows.append([each.dataset.item(), *votes, verdict])
+    yield Table(["data", *rules, "verdict"], rows)
+
+
+def _rate(result: xr.Dataset) -> str:
+    return f"{float(result.recovery):.1%} (SE {100 * float(result.recovery_se):.1f})"
+
+
+def _how_counted(result: xr.Dataset) -> str:
+    attrs = result.attrs
+    rule = "the marginal likelihood" if attrs["rule"] == "evidence" else "Learned"
+    return (
+        f"Recovery was counted on {attrs['tested']:,} fresh data sets from each of "
+        f"{', '.join(json.loads(attrs['models']))}, across their priors, with "
+        f"{noise_in_words([attrs['noise']])}. The rule is {rule}, and the seed {attrs['seed']}."
+    )
+
+
+def _points(design: xr.Dataset) -> Table:
+    """Points that coincide make one line."""
+
+    def words(value: np.ndarray) -> str:
+        if value.dtype.kind in "UO":
+            return str(value)
+        return " ".join(f"{each:.6g}" for each in value[~np.isnan(value)]) or "-"
+
+    predictors = [each for name, each in design.items() if str(name).partition("_")[0] == "x"]
+    trials: Counter[tuple[str, ...]] = Counter()
+    for point, count in enumerate(design.trials.values):
+        trials[tuple(words(np.asarray(each.values[point])) for each in predictors)] += count
+    header = [*(each.attrs["long_name"] for each in predictors), "trials"]
+    return Table(header, [[*point, f"{count:,}"] for point, count in trials.items()])
 
 
 def _table(values: xr.DataArray, rows: str, columns: str, form: str) -> Table:

@@ -44,7 +44,7 @@ def summary(result: xr.Dataset) -> Summary:
     if notes := _notes(kind, result):
         blocks += [Heading("Notes"), Notes(notes)]
     if kind == "compare":
-        blocks.append(Paragraph(_settings(result)))
+        blocks.append(Paragraph(verdicts.settings(result)))
     return Summary.of(blocks)
 
 
@@ -54,6 +54,9 @@ _FINDINGS = {
     "crossfit": overviews.of_crossfit,
     "recovery": overviews.of_recovery,
     "hypotheses": overviews.of_hypotheses,
+    "best_design": overviews.of_best_design,
+    "trials_needed": overviews.of_trials_needed,
+    "prediction": overviews.of_prediction,
 }
 
 
@@ -65,19 +68,11 @@ def _notes(kind: str, result: xr.Dataset) -> list[str]:
         models = models.compute().rename(fitter="model")
         names = np.array(PATHS)[models.path.fillna(0).values.astype(int)]
         return list(cautions.about_models(models.assign(path=models.path.copy(data=names))))
+    if kind == "prediction":
+        return [*verdicts.withheld(result), *cautions.about_bounds(result)]
     if kind not in ("compare", "fit"):
         return []
     first = (
         [*cautions.about_verdict(result), *verdicts.withheld(result)] if kind == "compare" else []
     )
     return [*first, *cautions.about_bounds(result), *cautions.about_models(result)]
-
-
-def _settings(result: xr.Dataset) -> str:
-    noises, attrs = set(np.ravel(result.noise.values)), result.attrs
-    noise = noises.pop() if len(noises) == 1 else "each participant's own"
-    kind = "Data-informed PBCM" if attrs["informed"] else "PBCM"
-    return (
-        f"{kind} with NBS {attrs['nbs']:,}, seed {attrs['seed']}, fitter {attrs['fit']} and noise "
-        f"{noise}."
-    )

@@ -1,7 +1,8 @@
 """Training schedules: when each practice happened, and when the test.
 
 `practice` has one row of times for each point, padded with NaN, and `test` one time for each
-point. Both may carry a further axis of length 1, so events are always counted along axis 1.
+point. Times are in days. Both may carry a further axis of length 1, so events are always counted
+along axis 1.
 """
 
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ import numpy as np
 
 from ..vocabulary.arrays import Flags, Floats
 from ..vocabulary.errors import InputError
+
+SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
 
 
 class History(NamedTuple):
@@ -25,8 +28,8 @@ class History(NamedTuple):
     since_latest: Floats
 
 
-def history(practice: Any, test: Any) -> History:
-    """Read a schedule, or refuse it."""
+def history(practice: Any, test: Any, unit: str = "days") -> History:
+    """Read a schedule, or refuse it. The times that come back are in `unit`."""
     practice, test = np.asarray(practice, float), np.asarray(test, float)
     if not test.ndim or practice.shape[:1] + practice.shape[2:] != test.shape or practice.ndim < 2:
         raise InputError(
@@ -37,7 +40,8 @@ def history(practice: Any, test: Any) -> History:
     _refuse(~happened.any(axis=1), "has no practice. Give it at least one")
     _refuse(happened[:, 1:] > happened[:, :-1], "has NaN before a practice. Pad rows at the end")
     _refuse(np.isinf(practice) | ~np.isfinite(test[:, None]), "has a time that is not finite")
-    ages, lags = test[:, None] - practice, np.diff(practice, axis=1)
+    per_day = SECONDS["days"] / SECONDS[unit]
+    ages, lags = (test[:, None] - practice) * per_day, np.diff(practice, axis=1) * per_day
     _refuse(lags == 0, "has two practices at one time. Give the gap its real length")
     _refuse(lags < 0, "has its practices out of order. Give them as rising times")
     _refuse(ages <= 0, "is tested before a practice, or at the same time. Test after the last")
@@ -56,13 +60,15 @@ def _refuse(faulty: Flags, complaint: str) -> None:
         raise InputError(f"The schedule in row {np.nonzero(faulty)[0][0]} {complaint}.")
 
 
-def schedule(gaps: Sequence[Any] | Floats, retention: Any) -> dict[str, Floats]:
-    """The predictors `practice` and `test`, with each point's first practice at time 0.
+def schedule(gaps: Sequence[Any] | Floats, retention: Any, unit: str = "days") -> dict[str, Floats]:
+    """The predictors `practice` and `test` in days, with each point's first practice at time 0.
 
     `gaps` has an entry for each point: the time between its two practices, or a list of the times
     between any number of them. `retention` runs from the last practice to the test, and is one
-    time, or one for each point.
+    time, or one for each point. Both are given in `unit`.
     """
+    if unit not in SECONDS:
+        raise InputError(f"unit must be one of {', '.join(SECONDS)}, not {unit!r}.")
     if not np.iterable(gaps) or not len(gaps):
         raise InputError("gaps needs one entry for each point: a gap, or a list of gaps.")
     rows = [np.cumsum([0.0, *np.ravel(each)]) for each in gaps]
@@ -73,7 +79,8 @@ def schedule(gaps: Sequence[Any] | Floats, retention: Any) -> dict[str, Floats]:
         padded[: len(row)] = row
     test = np.array([row[-1] for row in rows]) + np.asarray(retention, float)
     history(practice, test)
-    return {"practice": practice, "test": test}
+    days = SECONDS[unit] / SECONDS["days"]
+    return {"practice": practice * days, "test": test * days}
 
 
 def endpoints_stability(practice: Floats, test: Floats) -> Floats:
@@ -86,3 +93,6 @@ def stand_in_stability(practice: Floats, test: Floats) -> Floats:
     """A stability term of our own, found in no paper: 1 + sum(lag) / T."""
     past = history(practice, test)
     return 1 + past.lags.sum(axis=1) / past.since_start
+
+
+STABILITIES = {"endpoints": endpoints_stability, "stand_in": stand_in_stability}

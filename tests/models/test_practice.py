@@ -47,6 +47,14 @@ def test_a_schedule_is_built_from_gaps():
     assert stand_in_stability(**x) == pytest.approx([1, 1 + 2 / 8, 1 + 4 / 11])
 
 
+def test_a_gap_of_one_hour_lies_within_a_session_in_any_unit():
+    values = {"a": 0.2, "c": 0.2, "tau": -1, "s": 0.3}
+    for hour, unit in [(3600, "seconds"), (60, "minutes"), (1, "hours"), (1 / 168, "weeks")]:
+        x = schedule([[hour] * 9], hour, unit)
+        assert x["test"] == pytest.approx(10 / 24)
+        assert PavlikAnderson(**x, **values, h=0.1) == pytest.approx(PavlikAnderson(**x, **values))
+
+
 def test_the_power_laws_follow_their_equations():
     x, rates = {"practice": [[10, 11, 14, nan]], "test": [21]}, {"c": 0.3, "d": 0.2}
     assert GPE(**x, A=0.9, **rates) == pytest.approx(0.9 * 3**0.3 * 11**-0.2)
@@ -55,7 +63,7 @@ def test_the_power_laws_follow_their_equations():
     assert GPE(**x, A=0.9, **rates, since="latest", odds=True) == pytest.approx(
         latest / (1 + latest)
     )
-    for given, st in [(None, 16 / 33), ([1.7], 1.7)]:
+    for given, st in [("endpoints", 16 / 33), ("stand_in", 15 / 11), ([1.7], 1.7)]:
         arguments = x | rates | {"S": 0.9, "stability": given}
         assert PPM1a(**arguments) == pytest.approx(0.9 * st * 3**0.3 * 11**-0.2)
         assert PPM2(**arguments) == pytest.approx(0.9 * 3**0.3 * 11 ** (-0.2 * st))
@@ -63,7 +71,7 @@ def test_the_power_laws_follow_their_equations():
 
 
 def test_ppe_reference_values():
-    x = {"practice": [[0, 60, 3660]], "test": [90060], "tau": 0.7, "s": 0.1}
+    x = schedule([[60, 3600]], DAY, "seconds") | {"tau": 0.7, "s": 0.1}
     assert PPE(**x, b=0.04, m=0.08) == pytest.approx(0.2679335, abs=1e-7)
 
     def strength(**parameters):
@@ -77,21 +85,22 @@ def test_ppe_reference_values():
 
 
 def test_after_one_practice_ppe_decays_at_its_base_rate():
-    found = PPE(**schedule([[]], 100), b=0.1, m=0.2, tau=0.5, s=0.1)
+    found = PPE(**schedule([[]], 100, "seconds"), b=0.1, m=0.2, tau=0.5, s=0.1)
     assert found == pytest.approx(expit((100**-0.1 - 0.5) / 0.1))
 
 
 def test_pavlik_and_anderson_reference_values():
     published = {"a": 0.177, "c": 0.217, "tau": -0.704, "s": 0.255}
-    x = schedule([[126], [126, 126], [126, 126, 4592]], [126, 4592, 1033])
-    x["practice"], x["test"] = np.vstack([[0, nan, nan, nan], x["practice"]]), [126, *x["test"]]
+    x = schedule([[], [126], [126, 126], [126, 126, 4592]], [126, 126, 4592, 1033], "seconds")
     recall = PavlikAnderson(**x, **published)
     activation = -0.704 + 0.255 * logit(recall)
     assert 0.177 + 0.217 * np.exp(activation[:3]) == pytest.approx(
         [0.2692, 0.3176, 0.2625], abs=6e-5
     )
     assert [activation[3], recall[3]] == pytest.approx([-0.618736, 0.582822], abs=1e-6)
-    slowed = PavlikAnderson(**schedule([[126, 126, 4592 / 0.025]], 1033), **published, h=0.025)
+    slowed = PavlikAnderson(
+        **schedule([[126, 126, 4592 / 0.025]], 1033, "seconds"), **published, h=0.025
+    )
     assert slowed == pytest.approx(recall[3])
 
 
@@ -122,15 +131,13 @@ def test_each_reading_of_stability_fits_cepedas_data_as_in_the_reference(cepeda,
 
 def test_the_other_models_fit_cepedas_data_as_in_the_reference(cepeda):
     gap, delay, y = cepeda
-    days, seconds = schedule(gap, delay), schedule(gap * DAY, delay * DAY)
+    days = schedule(gap, delay)
     assert y.std() == pytest.approx(0.291, abs=5e-4)
     assert least_rmsd(GPE, days, y)[0] == pytest.approx(0.159, abs=5e-4)
     assert least_rmsd(GPE.using(since="latest"), days, y)[0] == pytest.approx(0.123, abs=5e-4)
-    rmsd, estimate = least_rmsd(PPE, seconds, y)
+    rmsd, estimate = least_rmsd(PPE, days, y)
     assert [rmsd, *estimate] == pytest.approx([0.045, 0.123, 0.067, 0.141, 0.015], abs=6e-4)
-    assert least_rmsd(PavlikAnderson.using(h=0.025), seconds, y)[0] == pytest.approx(
-        0.044, abs=5e-4
-    )
+    assert least_rmsd(PavlikAnderson.using(h=0.025), days, y)[0] == pytest.approx(0.044, abs=5e-4)
 
 
 @pytest.mark.parametrize("model", ALL)
@@ -165,6 +172,10 @@ def test_other_bad_input_is_named():
         GPE(**schedule([1], 1), A=1, c=1, d=1, since="end")
     with pytest.raises(InputError, match="stability must hold a finite"):
         PPM2(**schedule([1], 1), S=1, c=1, d=1, stability=[nan])
+    with pytest.raises(InputError, match="or be endpoints or stand_in"):
+        PPM2(**schedule([1], 1), S=1, c=1, d=1, stability="range")
+    with pytest.raises(InputError, match="unit must be one of seconds"):
+        schedule([1], 1, "years")
     with pytest.raises(InputError, match="two practices at one time"):
         schedule([0, 1], 7)
     with pytest.raises(InputError, match="each of the 2 points"):
