@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
+from scipy.special import bdtrc
 
 from ..criteria.diagnosis import COARSE
 from ..vocabulary.model import CANNOT_SAY
 
+_UNUSUAL = 0.05
 _SLOW_PATHS = {
     "compiled": "cannot take a batch, so Numba compiled it to run once per parameter set: a "
     "slower path than batched NumPy, with the same result",
@@ -88,7 +90,8 @@ def about_verdict(result: xr.Dataset) -> Iterator[str]:
             f"Adequacy is untested{whom(untested)}, because an unknown sd excuses any misfit. "
             "A winner must fit clearly better than a constant instead."
         )
-    if (wide := (best.adequacy < 0.05) & (best.variance_ratio > 1.5) & ~(best.trials <= 1)).any():
+    wide = (best.adequacy < _UNUSUAL) & (best.variance_ratio > 1.5) & ~(best.trials <= 1)
+    if _beyond_chance(best.adequacy.values[wide.values], wide.size):
         ratio = float(best.variance_ratio.where(wide).median())
         yield (
             f"The data look overdispersed{whom(wide)}: around the best model they vary {ratio:.1f} "
@@ -102,6 +105,14 @@ def about_verdict(result: xr.Dataset) -> Iterator[str]:
             "wide, its probability could fall to "
             f"{float(result.probability_if_wider.where(fragile).min()):.2f}."
         )
+
+
+def _beyond_chance(p_values: np.ndarray, tested: int) -> bool:
+    """In a large group a few look unusual by chance: ask for too many, or for one far out."""
+    if not p_values.size:
+        return False
+    too_many = bdtrc(p_values.size - 1, tested, _UNUSUAL) < _UNUSUAL
+    return bool(too_many or p_values.min() < _UNUSUAL / tested)
 
 
 def _remedy(best: xr.Dataset, ratio: float) -> str:

@@ -24,10 +24,11 @@ _ROWS_LIKE = {
     "crossfit": "loss",
     "recovery": "accuracy",
     "hypotheses": "p_value",
-    "best_design": "x",
+    "best_design": "trials",
+    "trials_needed": "trials",
 }
 _SPREAD = ("parameter", "criterion")
-"""Dimensions whose labels become columns."""
+"""Dimensions whose labels become columns, as do those of a design's schedules."""
 
 
 def as_json(result: xr.Dataset) -> str:
@@ -74,10 +75,14 @@ def _table(result: xr.Dataset) -> pd.DataFrame:
     kind = result.attrs["result"]
     rows = result[_ROWS_LIKE[kind]].dims
     names = [str(name) for name in result.data_vars] if kind != "compare" else _KEYS
-    fitting = [n for n in names if n in result and {*result[n].dims} <= {*rows, *_SPREAD}]
+    spread = {*_SPREAD, *(dim for dim in result.dims if kind == "best_design")} - {
+        *rows,
+        "candidate",
+    }
+    fitting = [n for n in names if n in result and {*result[n].dims} <= {*rows, *spread}]
     result, columns = result[fitting].compute(), {}
     for name, values in result.data_vars.items():
-        if dim := next((dim for dim in _SPREAD if dim in values.dims), None):
+        if dim := next((dim for dim in values.dims if dim in spread), None):
             for label in values[dim].values.tolist():
                 columns[f"{name}_{label}"] = values.sel({dim: label}, drop=True)
         else:

@@ -30,6 +30,8 @@ Section = tuple[str, list[Block | Panels]]
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _MOST_NBS = 1000
 _NEIGHBOURS = 10
+_APART = "Can the models be told apart?"
+_CHOICES = "How often each model was chosen for each model's data."
 
 
 def report(result: xr.Dataset | Location, path: Location) -> Path:
@@ -90,6 +92,7 @@ _TITLES = {
     "recovery": "Model recovery",
     "hypotheses": "Difference distributions",
     "best_design": "Design search",
+    "trials_needed": "Trials needed",
 }
 
 
@@ -97,45 +100,52 @@ def _comparison(result: xr.Dataset, notes: list[Any]) -> Iterator[Section]:
     yield "", [*verdicts.standings(result)]
     yield "Before you rely on this", notes
     yield "Data and best fits", [*figures.fits(result)]
-    choices = Panels(
-        [partial(plot.confusion, result)], "How often each model was chosen for each model's data."
-    )
+    side = min(2.2 + 0.3 * result.sizes["model"], 6)
+    choices = Panels([partial(plot.confusion, result)], _CHOICES, (side + 1.3, side - 0.4))
     yield (
         "Can this design tell the models apart?",
         [Paragraph(verdicts.power(result)), figures.differences(result), choices],
     )
     yield "What do other rules say, and how often are they right?", [*verdicts.rules(result)]
-    yield "Can this design measure the parameters?", [*figures.parameters(result)]
+    yield _measured(result)
 
 
 def _study(result: xr.Dataset) -> tuple[str, list[Section]]:
     """A sentence for the top of the page, and the plots."""
     kind = result.attrs["result"]
     if kind == "recovery":
-        return _best_rule(result), list(_recovery(result))
+        return _best_rule(result), [(_APART, _apart(result)), _measured(result)]
+    if kind == "best_design":
+        return "", [("The designs", [figures.design(result)])]
     if kind != "crossfit":
         return "", []
     fits = result.isel(replicate=slice(_MOST_NBS * 3 // 2), missing_dims="ignore")
     fits = fits[["loss", "estimate", "truth"]].compute()
-    measured: Section = ("Can the parameters be measured?", [*figures.parameters(fits)])
+    measured = _measured(fits)
     replicates = fits.sizes.get("replicate", 1)
     nbs = min(_MOST_NBS, replicates - replicates // 3)
     nts = replicates - nbs
     if min(fits.sizes.get(dim, 1) for dim in ("generator", "fitter")) < 2 or nts < _NEIGHBOURS:
         return "", [measured]
     scores = recovery(fits, {"k-NN": KNN(_NEIGHBOURS)}, nbs, nts).compute()
-    apart, _ = _recovery(scores)
+    apart = _apart(scores)
     tested = Paragraph(
         f"k-NN (k = {_NEIGHBOURS}) was trained on {nbs:,} data sets from each model, and tested "
         f"on {nts:,} others."
     )
     return _best_rule(scores), [
-        (apart[0], [tested, *apart[1], figures.differences(fits)]),
+        (_APART, [tested, *apart, figures.differences(fits)] if apart else []),
         measured,
     ]
 
 
-def _recovery(scores: xr.Dataset) -> Iterator[Section]:
+def _measured(result: xr.Dataset) -> Section:
+    return "Can the parameters be measured?", [*figures.parameters(result)]
+
+
+def _apart(scores: xr.Dataset) -> list[Block | Panels]:
+    if _rates(scores).isnull().all():
+        return []
     across = [str(dim) for dim in scores.accuracy.dims if scores.sizes[dim] > 1]
     rates = Panels(
         [partial(plot.accuracy, scores, across=dim) for dim in across or ["classifier"]],
@@ -143,10 +153,9 @@ def _recovery(scores: xr.Dataset) -> Iterator[Section]:
     )
     choices = Panels(
         [partial(plot.confusion, scores, classifier=_rates(scores).idxmax("classifier").item())],
-        "How often each model was chosen for each model's data.",
+        _CHOICES,
     )
-    yield "Can the models be told apart?", [rates, choices]
-    yield "Can the parameters be measured?", [*figures.parameters(scores)]
+    return [rates, choices]
 
 
 def _rates(scores: xr.Dataset) -> xr.DataArray:
@@ -155,6 +164,8 @@ def _rates(scores: xr.Dataset) -> xr.DataArray:
 
 def _best_rule(scores: xr.Dataset) -> str:
     rates = _rates(scores)
+    if rates.isnull().all():
+        return "Too many fits failed or are missing to test any rule."
     name = rates.idxmax("classifier").item()
     who = name if rates.size == 1 else f"The best of {rates.size} rules, {name},"
     return (

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 from .. import plot
 from ..grid.derived import pairs_of, square
+from ..plot.designs import predictors
 from ..plot.selection import labels
 
 _MOST_PANELS = 12
@@ -80,9 +81,22 @@ def differences(result: xr.Dataset) -> Panels:
     return Panels(plots, caption, (5.6, 3.5)) if len(plots) == 1 else Panels(plots, caption)
 
 
+def design(result: xr.Dataset) -> Panels:
+    return Panels(
+        [partial(plot.design, result, x=name) for name in predictors(result)],
+        "Where each design measures. A dot's area is its number of trials.",
+        (5.6, 2.6),
+    )
+
+
 def parameters(result: xr.Dataset) -> Iterator[Panels]:
     name = next((n for n in ("simulated_estimate", "parameter_bias", "truth") if n in result), None)
-    if name is None or not (known := result[name].notnull()).any():
+    if name is None:
+        return
+    known = result[name].notnull()
+    if "fitter" in result.coords:
+        known &= result.generator.isin(result.fitter)
+    if not known.any():
         return
     known = known.any([dim for dim in known.dims if dim not in ("generator", "parameter")])
     models, names = labels(known, "generator"), labels(known, "parameter")

@@ -1,7 +1,8 @@
 """A methods paragraph for a paper, and the works that it cites."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 import xarray as xr
@@ -54,11 +55,21 @@ def listed(items: Sequence[object], word: str = "and") -> str:
 
 
 def _ranges(result: xr.Dataset) -> str:
-    models = [
-        f"{name} had {listed([_setting(*each) for each in settings.items()] or ['no parameters'])}"
-        for name, settings in models_of(result).items()
-    ]
-    return f"{'; '.join(models)}. A range stands for a uniform prior."
+    models = []
+    for model, settings in models_of(result).items():
+        alike = groupby(settings, settings.__getitem__)
+        own = [_setting(", ".join(names), label) for label, names in alike]
+        models.append(f"{model}, {listed(own or ['none'])}")
+    return f"Parameters, with uniform priors on ranges, were: for {'; for '.join(models)}."
+
+
+def _fitting(losses: Iterable[str], fitters: Iterable[str]) -> str:
+    search = "a search that starts from a quasi-random table of parameter values"
+    ways = [search if each == "Search()" else each for each in dict.fromkeys(fitters)]
+    return (
+        f"{listed([_LOSSES[loss] for loss in dict.fromkeys(losses)], 'or')}, with "
+        f"{listed(ways, 'or')}"
+    )
 
 
 def _setting(name: str, label: str) -> str:
@@ -71,7 +82,7 @@ def _comparison(result: xr.Dataset) -> Iterator[str]:
     attrs, names, people = result.attrs, labels(result, "model"), result.winner.size
     variant = "data-informed" if attrs["informed"] else "data-uninformed"
     yield f"We compared the models {listed(names)} with the {variant} {_METHOD}."
-    yield f"As to parameters, {_ranges(result)}"
+    yield _ranges(result)
     points = result.y.count("point").values
     span = listed([f"{n:,}" for n in dict.fromkeys((points.min(), points.max()))], "to")
     whose = f" from each of {people:,} participants" * bool(result.winner.dims)
@@ -86,14 +97,16 @@ def _comparison(result: xr.Dataset) -> Iterator[str]:
     yield (
         (f"For each of the {designs:,} designs, we" if designs > 1 else "We")
         + f" simulated {attrs['nbs'] + attrs['nts']:,} data sets from each model, with parameters "
-        f"drawn from {source}, and fitted every model to each by {_LOSSES[attrs['loss']]}, with "
-        f"the fitter {attrs['fit']}."
+        f"drawn from {source}, and fitted every model to each by "
+        f"{_fitting([attrs['loss']], [attrs['fit']])}."
     )
+    if (result.clipped > 0).any():
+        yield "Predictions that the noise does not allow were clipped to its limits."
     yield (
         f"Of each model's data sets, {attrs['nbs']:,} (NBS) trained a classifier and "
         f"{attrs['nts']:,} tested it. It used extremely randomized trees (Geurts et al., 2006) on "
-        "the losses and estimates, combined with the marginal likelihoods wherever every model "
-        "had one, and its probabilities were calibrated on out-of-bag votes."
+        "the losses and estimates, together with the marginal likelihoods if every model had "
+        "one, and otherwise with the data. Its probabilities were calibrated on out-of-bag votes."
     )
     weights = [f"{p:.3g} for {name}" for name, p in zip(names, result.prior.values, strict=True)]
     priors = listed(weights) if np.ptp(result.prior.values) > 1e-9 else "equal"
@@ -116,10 +129,10 @@ def _comparison(result: xr.Dataset) -> Iterator[str]:
 def _study(result: xr.Dataset, situations: Sequence[dict[str, str]]) -> Iterator[str]:
     kind, attrs, names = result.attrs["result"], result.attrs, listed(list(models_of(result)))
     if kind == "fit":
-        yield f"We fitted {names} by {_LOSSES[attrs['loss']]}, with the fitter {attrs['fit']}."
+        yield f"We fitted {names} by {_fitting([attrs['loss']], [attrs['fit']])}."
     else:
         yield f"We studied the models {names} with the {_METHOD}."
-    yield f"As to parameters, {_ranges(result)}"
+    yield _ranges(result)
     if kind in ("crossfit", "recovery", "hypotheses"):
         within = ("generator", "fitter", "replicate", "classifier", "nbs", "pair", "hypothesis")
         lead = {"crossfit": "loss", "recovery": "accuracy", "hypotheses": "p_value"}[kind]
@@ -132,18 +145,23 @@ def _study(result: xr.Dataset, situations: Sequence[dict[str, str]]) -> Iterator
             f"{' in each situation' * bool(factors)}, and fitted every model to each."
         )
     if situations:
-        losses, fitters = (
-            list(dict.fromkeys(s[key] for s in situations)) for key in ("loss", "fit")
-        )
+        noises, losses, fitters = ([s[key] for s in situations] for key in ("noise", "loss", "fit"))
         yield (
-            f"The data had {noise_in_words(each['noise'] for each in situations)}, and were fitted "
-            f"by {listed([_LOSSES[loss] for loss in losses], 'or')}, with {listed(fitters, 'or')}."
+            f"The data had {noise_in_words(noises)}, and were fitted by "
+            f"{_fitting(losses, fitters)}."
         )
     if kind == "recovery":
         yield (
             f"We trained {listed(labels(result, 'classifier'))} on "
             f"{listed([f'{n:,}' for n in labels(result, 'nbs')], 'or')} data sets from each model "
             f"(NBS), and tested on {attrs['nts']:,} others."
+        )
+    if kind in ("best_design", "trials_needed"):
+        rule = "the marginal likelihood" if attrs["rule"] == "evidence" else "a trained classifier"
+        yield (
+            f"We searched for {'the points' if kind == 'best_design' else 'a number of trials'} "
+            f"with which {rule} recovers the true model, under {noise_in_words([attrs['noise']])}. "
+            f"Recovery was then counted on {attrs['tested']:,} fresh data sets from each model."
         )
     if kind == "hypotheses":
         yield (

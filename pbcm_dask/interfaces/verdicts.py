@@ -48,7 +48,7 @@ def power(result: xr.Dataset) -> str:
     rate, models = float(result.recovery.sel(rule="Learned").mean()), result.sizes["model"]
     return (
         f"In {result.attrs['nts']:,} test data sets simulated from each model, the true model was "
-        f"the most probable {rate:.0%} of the time. Guessing gives {1 / models:.0%}."
+        f"the most probable {rate:.1%} of the time. Guessing gives {1 / models:.0%}."
     )
 
 
@@ -97,7 +97,8 @@ def noise_in_words(described: Iterable[str]) -> str:
     kind = " or ".join(_NOISES.get(each, f"{each} noise") for each in kinds)
     own = [each.partition("(")[2].removesuffix(")") for each in records]
     own = [re.sub(r"sd=\((.*), (.*)\)", r"sd unknown, log-uniform from \1 to \2", e) for e in own]
-    own = [re.sub(r"[\[\]<>]", "", each).replace("=", " ") for each in own if each]
+    own = [re.sub(r"[\[\]<>]", "", each) for each in own if each]
+    own = [re.sub(r"trials=([^,]+)", r"\1 trials", each).replace("=", " = ") for each in own]
     shown = "; ".join(own) if len(own) <= 4 else f"{len(own)} settings, such as {own[0]}"
     return f"{kind} ({shown})" if shown else kind
 

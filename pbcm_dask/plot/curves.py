@@ -44,17 +44,18 @@ def fits(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = None) ->
     points = _average(everyone)
     blocks = 0 if points is None else len(set(points.block))
     title = scope(result) if len(everyone) == 1 else f"mean of {len(everyone)} participants"
+    crowded = False
     if points is not None and x and blocks == 1 and not np.isnan(points.x).any():
         handles = _along_x(ax, points, result)
         ax.set(xlabel=literal(x), ylabel=response)
     elif points is not None and blocks <= (_MOST_BLOCKS if x else _MOST_CONDITIONS):
-        handles = _in_blocks(ax, points, x)
+        handles, crowded = _in_blocks(ax, points, x), True
         ax.set(ylabel=response)
     else:
         handles = _against_predictions(ax, everyone)
         ax.set(xlabel=f"predicted {response}", ylabel=f"observed {response}")
         title = title.removeprefix("mean of ")
-    legend(ax, handles, [*map(literal, labels(result, "model")), "data"][: len(handles)])
+    legend(ax, handles, [*map(literal, labels(result, "model")), "data"][: len(handles)], crowded)
     caption(ax, title)
     return ax
 
@@ -138,7 +139,7 @@ def _in_blocks(ax: Axes, points: _Points, x: str | None) -> list[Any]:
         line[place[absent]] = np.nan
         handles += ax.plot(line, **style(lw=1.5) if x else style(linestyle=""))
     for gap in range(1, len(blocks) * bool(x)):
-        ax.axvline(gap * width - 1, color=GREY, lw=0.5, alpha=0.5)
+        ax.axvline(gap * width - 1, ymax=0.88, color=GREY, lw=0.5, alpha=0.5)
 
     name = blocks[0].partition("=")[0] if all(each.count("=") == 1 for each in blocks) else ""
     shown = [each.removeprefix(f"{name}=") if name else each for each in blocks]

@@ -67,7 +67,7 @@ def parameters(
     elif len(rows) == 1:
         ((truth, estimate),) = rows.values()
         _scatter(ax, truth, estimate, colours[0])
-        title = f"{words[0]} (r = {_correlation(truth, estimate)})\n{title}".strip()
+        title = f"{words[0]}\n{title}".strip()
     else:
         _errors(ax, list(rows.values()), words, colours)
     caption(ax, title)
@@ -82,7 +82,7 @@ def _scatter(ax: Axes, truth: Floats, estimate: Floats, colour: str) -> None:
     dots = np.clip([truth[shown], estimate[shown]], low - margin, high + margin)
     ax.plot(*dots, ".", color=colour, ms=5, mew=0, alpha=0.45)
     ax.axline((low, low), slope=1, color=INK, lw=0.8)
-    ax.set(xlabel="true", ylabel="fitted")
+    ax.set(xlabel=f"true (r = {_correlation(truth, estimate)})", ylabel="fitted")
 
 
 def _errors(ax: Axes, rows: list[Floats], words: list[str], colours: list[str]) -> None:

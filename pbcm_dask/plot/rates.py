@@ -84,7 +84,7 @@ def accuracy(result: xr.Dataset, ax: Axes | None = None, *, across: str | None =
         _lines(ax, mean_over_rest(rates, series, str(across)), names)
         axis = ax.yaxis  # type: ignore[assignment]
     axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
-    axis.set_label_text(measure)
+    axis.set_label_text(measure if len(names) > 1 else f"{names[0]}: {measure}")
     caption(ax, pooled(result, rates, (series, str(across)), "mean"))
     return ax
 
@@ -129,7 +129,8 @@ def _lines(ax: Axes, rates: xr.DataArray, names: list[str]) -> None:
     ]
     ax.grid(axis="y", color=GREY, alpha=0.25, lw=0.5)
     ax.set(xlabel=literal(across), ylim=(None, min(ax.get_ylim()[1], 1.01)))
-    legend(ax, handles, names)
+    if len(names) > 1:
+        legend(ax, handles, names, on_top=bool(joined))
 
 
 def _best_fitting(fits: xr.Dataset) -> xr.DataArray:

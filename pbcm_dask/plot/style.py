@@ -37,10 +37,17 @@ def literal(label: object) -> str:
     return words.replace("$", r"\$")
 
 
-def legend(ax: Axes, handles: Sequence[Artist], labels: Iterable[str]) -> None:
-    """Where it hides least, or beside the axes if it is long."""
+def legend(
+    ax: Axes, handles: Sequence[Artist], labels: Iterable[str], on_top: bool = False
+) -> None:
+    """Where it hides least, in room made for it `on_top`, or beside the axes if it is long."""
     beside: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     place = beside if len(handles) > 6 else {"loc": "best"}
+    if on_top and place is not beside:
+        (low, high), ticks = ax.get_ylim(), ax.get_yticks()
+        ax.set_yticks([tick for tick in ticks if low <= tick <= high])
+        ax.set_ylim(low, high + 0.11 * (high - low) * -(-len(handles) // 3))
+        place = {"loc": "upper center", "ncols": 3, "borderaxespad": 0, "columnspacing": 1}
     made = ax.legend(handles, [""] * len(handles), frameon=False, fontsize="small", **place)
     # Set afterwards: some releases of matplotlib leave out a label that starts with "_".
     for text, label in zip(made.get_texts(), labels, strict=True):
@@ -48,7 +55,7 @@ def legend(ax: Axes, handles: Sequence[Artist], labels: Iterable[str]) -> None:
 
 
 def caption(ax: Axes, words: str) -> None:
-    ax.set_title(words, loc="left", fontsize="medium")
+    ax.set_title(words, loc="left", fontsize="medium", wrap=True)
 
 
 def name_rows(ax: Axes, labels: Sequence[str]) -> None:
