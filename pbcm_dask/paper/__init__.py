@@ -1,9 +1,10 @@
 """The studies of the two papers, and the published figures to hold them against."""
 
-# Not lazy: a later import of the module `artificial` would then hide the function.
+# Not lazy: a later import of the module `artificial` or `prediction` would hide its function.
 from .analysis import analyse, quartiles, with_papers_violations
 from .artificial import artificial
 from .crossfits import choice, grammar, memory
+from .prediction import prediction
 
 __all__ = [
     "analyse",
@@ -11,6 +12,7 @@ __all__ = [
     "choice",
     "grammar",
     "memory",
+    "prediction",
     "quartiles",
     "with_papers_violations",
 ]
