@@ -143,8 +143,10 @@ def _telling_data(problem: Problem, curve: Curve) -> tuple[Data, Floats]:
     log_height = np.linalg.slogdet(scaled + np.eye(len(width)))[1] / 2
     prior, jeffreys = prior / prior.sum(), softmax(log_height + np.log(prior))
     chance = 0.2 * prior + 0.8 * jeffreys
-    chosen = np.searchsorted(np.cumsum(chance), (np.arange(_DATA_SETS) + 0.5) / _DATA_SETS)
+    order = np.argsort(chance)  # even steps would fall in with the rhythm of Sobol's own order
+    chosen = order[
+        np.searchsorted(chance[order].cumsum(), (np.arange(_DATA_SETS) + 0.5) / _DATA_SETS)
+    ]
     mean = curve.expect(values[:, chosen])
     y = rng.normal(mean, sd[chosen]) if unknown_sd else noise.sample(mean, rng)
-    weight = prior[chosen] / chance[chosen]
-    return Data(y), weight / weight.mean()
+    return Data(y), prior[chosen] / chance[chosen]

@@ -26,6 +26,8 @@ from .weights import FREEDOM, Samples, scatter, weigh
 class Effort(NamedTuple):
     draws: int
     """From each bell, if that is more than 16 for each parameter."""
+    in_all: int
+    """The fewest draws of a round."""
     rows: int
     """Of later rounds' tables, as a multiple of the fitter's."""
     error: float
@@ -34,10 +36,10 @@ class Effort(NamedTuple):
     most_rounds: int
 
 
-USUAL = Effort(draws=32, rows=1, error=0.2, least_rounds=1, most_rounds=4)
-UNBIASED = USUAL._replace(draws=256)
+USUAL = Effort(draws=32, in_all=32, rows=1, error=0.2, least_rounds=1, most_rounds=4)
+UNBIASED = USUAL._replace(in_all=256, error=0.25, most_rounds=3)
 """All data sets meet the same draws, so a mean over many keeps the small bias of those."""
-PRECISE = Effort(draws=128, rows=16, error=0.02, least_rounds=3, most_rounds=5)
+PRECISE = Effort(draws=128, in_all=128, rows=16, error=0.02, least_rounds=3, most_rounds=5)
 
 
 def log_evidence(
@@ -59,7 +61,7 @@ def log_evidence(
         bells = _with_more(bells, starts, astray, problem, some)
         # Bells sit on the last round's samples, so using those again would bias the mean.
         fresh = _with_new_table(problem, effort.rows, done) if done else problem
-        standard = _student(k, draws * 4**done, done)
+        standard = _student(k, max(draws * 4**done, effort.in_all), done)
         mean[todo], error[todo], astray, starts = joined(
             _sample(fresh, some.take(t), peak[todo[t]], bells.take(t), standard)
             for t in tiles(todo.size, standard.size + _table(fresh).rows, 2 * CACHE)

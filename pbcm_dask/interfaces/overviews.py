@@ -8,8 +8,11 @@ import numpy as np
 import xarray as xr
 
 from ..grid.derived import factors_of
-from .blocks import Block, Heading, Paragraph, Table, number
-from .verdicts import estimates, noise_in_words, probability
+from .blocks import Block, Heading, Notes, Paragraph, Table, number
+from .cautions import about_bounds
+from .verdicts import estimates, headline, noise_in_words, withheld
+
+_AGREEMENT = {"rmsd": "RMSD", "r2": "R2", "cv_rmsd": "CV RMSD", "cv_r2": "CV R2"}
 
 
 def of_fit(result: xr.Dataset) -> Iterator[Block]:
@@ -92,46 +95,44 @@ def of_trials_needed(result: xr.Dataset) -> Iterator[Block]:
 
 
 def of_prediction(result: xr.Dataset) -> Iterator[Block]:
-    names, data_sets = result.model.values.tolist(), result.dataset.values.tolist()
-
-    def table(columns: dict[str, xr.DataArray], last: str, form: str) -> Table:
-        header = [f"{name} {label}".strip() for name in names for label in columns]
-        values = xr.concat(list(columns.values()), "column").transpose("dataset", "model", ...)
-        lines = values.values.reshape(len(data_sets), -1)
-        lines = np.vstack([lines, lines.mean(axis=0) if last == "mean" else lines.sum(axis=0)])
-        labelled = zip([*data_sets, last], lines, strict=True)
-        return Table(
-            ["data", *header], [[k, *(number(v, form) for v in line)] for k, line in labelled]
-        )
-
     origin = " The data are synthetic, drawn from PPM3." * result.attrs["synthetic"]
     yield Paragraph(
         f"Jastrzembski and Gluck's comparison, with stability from {result.attrs['stability']!r} "
-        f"and seed {result.attrs['seed']}.{origin}"
+        f"and seed {result.attrs['seed']}.{origin} For CV, every other point predicts the rest."
     )
-    yield Heading("Fit to all points")
-    yield table({"RMSD": result.rmsd, "R2": result.r2}, "mean", ".3f")
-    sizes = np.transpose([result.calibration, result.validation])
-    splits = [f"{a}/{b}" for a, b in (*sizes, sizes.sum(axis=0))]
-    yield Heading("Cross-validation: every other point predicts the rest, as in their Table 2")
-    held = table({"RMSD": result.cv_rmsd, "R2": result.cv_r2}, "mean", ".3f")
-    rows = [[row[0], split, *row[1:]] for row, split in zip(held.rows, splits, strict=True)]
-    yield Table(["data", "points", *held.header[1:]], rows)
-    yield Heading("BIC and MDL: lower is better")
-    scores = {name: result.score.sel(criterion=name.lower(), drop=True) for name in ("BIC", "MDL")}
-    yield table(scores, "total", ".2f")
-    yield Heading("Each rule's choice, and how often it recovers the true model in that design")
-    rules = ["rmsd", "cv", "bic", "mdl", "evidence"]
-    rows = []
-    for each in (result.sel(dataset=name) for name in data_sets):
-        choices, rates = (each[name].sel(rule=rules).values for name in ("choice", "recovery"))
-        votes = [
-            f"{c} {r:.0%}" if np.isfinite(r) else "no vote"
-            for c, r in zip(choices, rates, strict=True)
+    for name in result.dataset.values.tolist():
+        each = result.sel(dataset=name)
+        yield Heading(f"{name}: {int(each.calibration)}/{int(each.validation)} points")
+        yield _measures(each, each.score)
+        rules = ["rmsd", "cv", "bic", "mdl", "nml", "evidence"]
+        choices, rates = (each[key].sel(rule=rules).values for key in ("choice", "recovery"))
+        yield Table(
+            ["rule", *rules],
+            [
+                ["chooses", *np.where(np.isnan(rates), "no vote", choices)],
+                ["recovers", *(number(rate, ".0%") for rate in rates)],
+            ],
+        )
+        yield Paragraph(headline(each))
+        if notes := [*withheld(each), *about_bounds(each)]:
+            yield Notes(notes)
+    if result.sizes["dataset"] > 1:
+        points = f"{int(result.calibration.sum())}/{int(result.validation.sum())} points"
+        yield Heading(f"Means of RMSD and R2, and totals of the criteria: {points}")
+        yield _measures(result[list(_AGREEMENT)].mean("dataset", skipna=False), result.total)
+
+
+def _measures(agreement: xr.Dataset, scores: xr.DataArray) -> Table:
+    criteria = ["bic", "mdl", "nml", "evidence"]
+    rows = [
+        [
+            model,
+            *(number(agreement[key].sel(model=model), ".3f") for key in _AGREEMENT),
+            *(number(score, ".2f") for score in scores.sel(model=model, criterion=criteria)),
         ]
-        verdict = f"{each.winner.item()} (P = {probability(each.probability.max())})"
-        rows.append([each.dataset.item(), *votes, verdict])
-    yield Table(["data", *rules, "verdict"], rows)
+        for model in scores.model.values.tolist()
+    ]
+    return Table(["model", *_AGREEMENT.values(), *criteria], rows)
 
 
 def _rate(result: xr.Dataset) -> str:

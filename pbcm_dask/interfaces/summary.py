@@ -68,8 +68,6 @@ def _notes(kind: str, result: xr.Dataset) -> list[str]:
         models = models.compute().rename(fitter="model")
         names = np.array(PATHS)[models.path.fillna(0).values.astype(int)]
         return list(cautions.about_models(models.assign(path=models.path.copy(data=names))))
-    if kind == "prediction":
-        return [*verdicts.withheld(result), *cautions.about_bounds(result)]
     if kind not in ("compare", "fit"):
         return []
     first = (

@@ -6,6 +6,7 @@ along axis 1.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,14 @@ def history(practice: Any, test: Any, unit: str = "days") -> History:
             "practice needs one row of times for each point, padded with NaN, and test one time "
             "for each point. Build both with schedule(gaps, retention)."
         )
+    return _history(practice.tobytes(), test.tobytes(), practice.shape, unit)
+
+
+@lru_cache(maxsize=64)
+def _history(practices: bytes, tests: bytes, shape: tuple[int, ...], unit: str) -> History:
+    """A fit asks about one schedule thousands of times, and checking it costs more than a model."""
+    practice = np.frombuffer(practices).reshape(shape)
+    test = np.frombuffer(tests).reshape(shape[:1] + shape[2:])
     happened = ~np.isnan(practice)
     _refuse(~happened.any(axis=1), "has no practice. Give it at least one")
     _refuse(happened[:, 1:] > happened[:, :-1], "has NaN before a practice. Pad rows at the end")

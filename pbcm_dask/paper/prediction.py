@@ -29,8 +29,10 @@ _KEPT = [
 ]
 _SUMMED = ["aic", "bic", "cv", "mdl", "nml", "evidence"]
 _SYNTHETIC = {
-    "synthetic learning": schedule([[1] * n for n in range(1, 9)], 1),
-    "synthetic forgetting": schedule([[1, 1, 1]] * 8, 2.0 ** np.arange(8)),
+    "synthetic learning": schedule([[0.1] * n for n in range(8)], 2),
+    "synthetic forgetting": schedule(
+        [[0.1], [0.1] * 3] * 2 + [[0.1] * 3, [0.1]] * 2, 2.0 ** np.arange(8)
+    ),
     "synthetic spacing": schedule(
         [[gap] * n for gap in (0.1, 0.5, 1, 2, 4) for n in (1, 1, 3, 3)], [2, 30, 30, 2] * 5
     ),
@@ -52,7 +54,7 @@ def prediction(
     y: str = "performance",
     unit: str = "days",
     massed: float | None = None,
-    stability: str = "endpoints",
+    stability: str | None = None,
     noise: Noise | None = None,
     replicates: int = 600,
     seed: int | None = None,
@@ -62,10 +64,12 @@ def prediction(
     `data` is a file or a DataFrame, a list of files, or a mapping from names to either. Without
     it, Equation 3 generates synthetic data. A row is one test: `gaps` names the columns of times
     between its practices, and `retention` the time from the last to the test. `massed` is the real
-    length of a gap written as 0. `stability` is a column, "endpoints" or "stand_in". The models
-    default to Equations 1a, 2 and 3, and the noise to `Gaussian()`.
+    length of a gap written as 0. `stability` is a column, "endpoints" (the default) or
+    "stand_in" (that for synthetic data). The models default to Equations 1a, 2 and 3, and the
+    noise to `Gaussian()`.
     """
     models, seed = as_models(models or [PPM1a, PPM2, PPM3], least=2), settle_seed(seed)
+    stability = stability or ("stand_in" if data is None else "endpoints")
     if data is None:
         found = _synthetic(stability, noise, seed)
     else:
@@ -75,7 +79,7 @@ def prediction(
     parts = [_examine(models, each, replicates, seed) for each in found.values()]
     result = xr.concat(parts, "dataset").assign_coords(dataset=list(found))
     attrs = {"result": "prediction", "synthetic": int(data is None), "stability": stability}
-    total = result.score.sel(criterion=_SUMMED).sum("dataset", skipna=False)
+    total = result.score.sum("dataset", skipna=False).where(result.criterion.isin(_SUMMED))
     return result.assign(total=total).assign_attrs(attrs)
 
 
@@ -151,7 +155,7 @@ def _synthetic(stability: str, noise: Noise | None, seed: int) -> dict[str, Data
     for name, x in _SYNTHETIC.items():
         x = x | {"stability": STABILITIES[stability](**x)}
         curve, rng = Curve(PPM3, as_design(x), drawn), stream(seed_for(seed, name))
-        y = curve.sample(np.array([[0.8], [0.1], [0.15]]), rng)[:, 0]
+        y = curve.sample(np.array([[0.6], [0.3], [0.2]]), rng)[:, 0]
         found[name] = DataSet(x, y, noise or Gaussian())
     return found
 
@@ -188,4 +192,6 @@ def _agreement(predicted: Floats, y: Floats) -> tuple[Floats, Floats]:
     centred, deviations = predicted - predicted.mean(axis=1, keepdims=True), y - y.mean()
     r2 = (centred @ deviations) ** 2 / (centred**2).sum(axis=1) / (deviations @ deviations)
     varies = np.ptp(predicted, axis=1) > 1e-9 * np.abs(predicted).max(axis=1)
-    return np.sqrt(((predicted - y) ** 2).mean(axis=1)), np.where(varies, r2, 0 * centred[:, 0])
+    return np.sqrt(((predicted - y) ** 2).mean(axis=1)), np.where(
+        varies, r2, np.abs(0 * centred[:, 0])
+    )
