@@ -10,7 +10,12 @@ from .grid.hypotheses import hypotheses as hypotheses
 from .grid.opening import open as open
 from .grid.recovery import recovery as recovery
 from .grid.run import run as run
+from .interfaces.clusters import cluster as cluster
+from .interfaces.export import to_csv as to_csv
+from .interfaces.report import report as report
 from .interfaces.summary import summary as summary
+from .studies.best_design import best_design as best_design
+from .studies.best_design import trials_needed as trials_needed
 from .studies.compare import compare as compare
 from .studies.fit import fit as fit
 from .studies.trials import pool_trials as pool_trials

@@ -19,6 +19,7 @@ from .queues import PRIVATE_HTTP, Queue
 
 MOST_WORKERS = 10_000
 _LOOPBACK = "127.0.0.1"
+_LEAVE_CTRL_C_TO_THE_DRIVER = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 _SETTINGS = {
     # A compiled model may hold the GIL for long. A dead node still shows as a broken connection.
     "distributed.scheduler.worker-ttl": "1h",
@@ -81,7 +82,8 @@ def _local(stack: ExitStack, workers: int) -> Client:
             host=_LOOPBACK,
             dashboard_address=PRIVATE_HTTP,
             security=security,
-            silence_logs=logging.ERROR,
+            preload=[_LEAVE_CTRL_C_TO_THE_DRIVER],
+            silence_logs=logging.CRITICAL,
         )
 
     async def ended(nannies: list[Nanny]) -> list[bool]:

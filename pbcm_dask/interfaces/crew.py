@@ -43,7 +43,8 @@ class Crew:
     def __post_init__(self) -> None:
         self._members: dict[str, _Member] = {}
         self._names = (f"pbcm{number}" for number in itertools.count())
-        self._stillborn, self._asked, self._refused = 0, 0.0, -float("inf")
+        self._stillborn, self._asked = 0, 0.0
+        self._refusals, self._retry = 0, 0.0
         self._stopping, self._lock = asyncio.Event(), asyncio.Lock()
 
     async def start(self) -> None:
@@ -66,8 +67,9 @@ class Crew:
                     reason = f"{self._stillborn} jobs in a row ended before a worker connected."
                     if not self._members:
                         self.scheduler.set_metadata([GIVEN_UP], f"{reason} {self.advice}")
-                elif self.scheduler.tasks and time.monotonic() - self._refused > _GRACE:
-                    await self._hire()
+                elif self.scheduler.tasks and time.monotonic() >= self._retry:
+                    if error := await self._hire():
+                        logger.warning("A job was refused, and will be tried again: %s", error)
             await asyncio.sleep(_TICK)
 
     async def _hire(self) -> BaseException | None:
@@ -78,10 +80,10 @@ class Crew:
             names = itertools.islice(self._names, min(lacking, 16))
             outcomes = await asyncio.gather(*map(one, names), return_exceptions=True)
             if error := next(filter(None, outcomes), None):
-                self._refused = time.monotonic()
-                if self._members or hasattr(self, "_keeper"):
-                    logger.warning("A job was refused, and will be tried again: %s", error)
+                self._retry = time.monotonic() + min(2**self._refusals, 10 * _GRACE)
+                self._refusals += 1
                 return error
+            self._refusals = 0
         return None
 
     async def _lost(self) -> list[str]:

@@ -9,7 +9,7 @@ import os, time
 
 def fall(t, k, brake):
     if os.path.exists(brake):
-        time.sleep(0.01)
+        time.sleep(0.002)
     return 1 / (1 + k * t)
 """
 _STUDY = """

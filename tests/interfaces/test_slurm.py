@@ -66,7 +66,7 @@ def test_a_study_outlives_a_cancelled_job_and_an_expired_one(tmp_path, monkeypat
     (key,) = tmp_path.glob(".pbcm-keys-*/key.pem")
     assert key.stat().st_mode & 0o777 == 0o600
 
-    lifetime.write_text("2s")
+    lifetime.write_text("1s")
     slurm.ask("scancel", first)
     second = job_after(first)
     job_after(first, second)
