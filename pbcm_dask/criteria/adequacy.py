@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
+from ..fitting.curve import Curve
 from ..fitting.problem import Fits, Problem
+from ..fitting.search import Search
 from ..fitting.simulation import Simulation
 from ..fitting.tiles import CACHE, tiles
-from ..vocabulary.arrays import Floats, Integers
+from ..vocabulary.arrays import Floats, Integers, Keys
 from ..vocabulary.losses import Data
 from ..vocabulary.streams import drawn_keys, seed_for, stream
 
@@ -30,35 +32,44 @@ def adequacy(
     problem: Problem, fitter: Any, data: Data, fits: Fits, seed: int, level: float
 ) -> Adequacy:
     observed = fits.total - problem.loss.floor(data)
+    bar = observed * (1 - 1e-6) - 1e-12 * np.abs(fits.total)
     seeds = [seed_for(seed, "adequacy", problem.model.name, y) for y in data.y.T]
-    tried, worse, summed = np.zeros((3, data.size))
+    (tried, worse), usual = np.zeros((2, data.size)), np.full(data.size, np.nan)
     resolving = round((10 if isinstance(problem.source, Simulation) else 20) / max(level, 1e-4))
-    for count in (_FIRST_ROUND, max(resolving - 1 - _FIRST_ROUND, 0)):
+    optimal = isinstance(fitter, Search) and isinstance(problem.source, Curve)
+    for later, count in enumerate((_FIRST_ROUND, max(resolving - 1 - _FIRST_ROUND, 0))):
         unsettled = np.flatnonzero(np.isfinite(observed) & (worse < _SETTLED) & (count > 0))
         for tile in tiles(unsettled.size, count * len(data.y), 8 * CACHE):
             some = unsettled[tile]
-            simulated = _deviances(problem, fitter, fits.values, seeds, some, count)
-            tried[some] += np.isfinite(simulated).sum(axis=1)
-            worse[some] += (
-                simulated
-                >= observed[some, None] * (1 - 1e-6) - 1e-12 * np.abs(fits.total[some, None])
-            ).sum(axis=1)
-            summed[some] += np.nansum(simulated, axis=1)
-    p_value = np.where(tried > 0, (worse + 1) / (tried + 1), np.nan)
-    return Adequacy(p_value, observed / (summed / tried))
+            simulated, keys = _simulate(problem, fits.values, seeds, some, count)
+            floor, to_fit = problem.loss.floor(simulated), np.arange(simulated.size)
+            deviance: Floats = np.full(simulated.size, np.nan)
+            if later and optimal:
+                # The best fit is no worse than the truth, so most need no fit to be counted.
+                means = problem.source.predict(fits.values[:, some]).repeat(count, axis=1)
+                deviance = problem.loss.total(means, simulated) - floor
+                to_fit = np.flatnonzero(deviance >= bar[some].repeat(count))
+            if to_fit.size:
+                found = fitter(problem, simulated.take(to_fit), keys[to_fit])
+                deviance[to_fit] = found.total - floor[to_fit]
+            deviance = deviance.reshape(-1, count)
+            tried[some] += np.isfinite(deviance).sum(axis=1)
+            worse[some] += (deviance >= bar[some, None]).sum(axis=1)
+            if not later:
+                usual[some] = np.nansum(deviance, axis=1) / tried[some]
+    return Adequacy(np.where(tried > 0, (worse + 1) / (tried + 1), np.nan), observed / usual)
 
 
-def _deviances(
-    problem: Problem, fitter: Any, values: Floats, seeds: list[int], which: Integers, count: int
-) -> Floats:
+def _simulate(
+    problem: Problem, values: Floats, seeds: list[int], which: Integers, count: int
+) -> tuple[Data, Keys]:
     y, keys = [], []
     for each in which:
         rng = stream(seeds[each], count)
-        y.append(problem.source.sample(_near(problem, values[:, [each] * count], rng), rng))
+        near = _near(problem, values[:, [each]].repeat(count, axis=1), rng)
+        y.append(problem.source.sample(near, rng))
         keys.append(drawn_keys(rng, count))
-    data = Data(np.hstack(y))
-    total: Floats = fitter(problem, data, np.hstack(keys)).total - problem.loss.floor(data)
-    return total.reshape(len(which), count)
+    return Data(np.hstack(y)), np.hstack(keys)
 
 
 def _near(problem: Problem, values: Floats, rng: np.random.Generator) -> Floats:

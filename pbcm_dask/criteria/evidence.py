@@ -39,7 +39,7 @@ class Effort(NamedTuple):
 USUAL = Effort(draws=32, in_all=32, rows=1, error=0.2, least_rounds=1, most_rounds=4)
 UNBIASED = USUAL._replace(in_all=256, error=0.25, most_rounds=3)
 """All data sets meet the same draws, so a mean over many keeps the small bias of those."""
-PRECISE = Effort(draws=128, in_all=128, rows=16, error=0.02, least_rounds=3, most_rounds=5)
+PRECISE = Effort(draws=128, in_all=128, rows=16, error=0.03, least_rounds=2, most_rounds=5)
 
 
 def log_evidence(
