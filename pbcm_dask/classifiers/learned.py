@@ -61,7 +61,7 @@ class Learned:
                 f"{counts.min()}."
             )
         has_evidence = np.isfinite(cases.evidence).mean() > 0.99
-        trees, leaf = (max(20, self.trees // 8), 10) if has_evidence else (self.trees // 2, 3)
+        trees, leaf = (max(20, self.trees // 8), 10) if has_evidence else (self.trees // 2, 6)
         forest, votes = _grow(_features(cases, has_evidence), generator, trees, leaf)
         first, on_data = _bayes(cases) * has_evidence, None
         # Strong priors where theory knows the answer; weak ones where only the data do.
