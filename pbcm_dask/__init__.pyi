@@ -19,13 +19,13 @@ from .studies.best_design import trials_needed as trials_needed
 from .studies.compare import compare as compare
 from .studies.fit import fit as fit
 from .studies.trials import pool_trials as pool_trials
+from .vocabulary.binomial import Binomial as Binomial
 from .vocabulary.errors import PbcmError as PbcmError
 from .vocabulary.gaussian import Gaussian as Gaussian
 from .vocabulary.model import model as model
 from .vocabulary.model import simulator as simulator
-from .vocabulary.noise import Binomial as Binomial
-from .vocabulary.noise import Multinomial as Multinomial
-from .vocabulary.noise import Poisson as Poisson
+from .vocabulary.multinomial import Multinomial as Multinomial
 from .vocabulary.noise import Runs as Runs
+from .vocabulary.poisson import Poisson as Poisson
 from .vocabulary.situation import Grid as Grid
 from .vocabulary.situation import Situation as Situation

@@ -5,7 +5,7 @@ import numpy as np
 from ..vocabulary.arrays import Flags, Floats, Integers
 from ..vocabulary.gaussian import Gaussian
 from ..vocabulary.losses import Data
-from ..vocabulary.noise import Multinomial
+from ..vocabulary.multinomial import Multinomial
 from .assessment import Assessment, Score, Withheld
 
 FOLDS = 5

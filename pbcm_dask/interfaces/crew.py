@@ -67,10 +67,12 @@ class Crew:
                     reason = f"{self._stillborn} jobs in a row ended before a worker connected."
                     if not self._members:
                         self.scheduler.set_metadata([GIVEN_UP], f"{reason} {self.advice}")
-                elif self.scheduler.tasks and time.monotonic() >= self._retry:
-                    if error := await self._hire():
-                        logger.warning("A job was refused, and will be tried again: %s", error)
+                elif self._may_hire() and (error := await self._hire()):
+                    logger.warning("A job was refused, and will be tried again: %s", error)
             await asyncio.sleep(_TICK)
+
+    def _may_hire(self) -> bool:
+        return bool(self.scheduler.tasks) and time.monotonic() >= self._retry
 
     async def _hire(self) -> BaseException | None:
         async def one(name: str) -> None:

@@ -64,7 +64,7 @@ def _history(practices: bytes, tests: bytes, shape: tuple[int, ...], unit: str) 
     )
 
 
-def _refuse(faulty: Flags, complaint: str) -> None:
+def _refuse(faulty: Flags | np.bool_, complaint: str) -> None:
     if faulty.any():
         raise InputError(f"The schedule in row {np.nonzero(faulty)[0][0]} {complaint}.")
 

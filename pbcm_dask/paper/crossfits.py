@@ -10,8 +10,9 @@ from .. import models
 from ..fitting.metropolis import Metropolis
 from ..grid.crossfit import crossfit
 from ..grid.store import Location
+from ..vocabulary.binomial import Binomial
 from ..vocabulary.model import Model
-from ..vocabulary.noise import Binomial, Runs
+from ..vocabulary.noise import Runs
 from ..vocabulary.situation import Grid, Situation
 
 SWAPS = (10, 100, 1000)

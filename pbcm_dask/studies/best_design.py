@@ -15,7 +15,8 @@ from ..vocabulary.design import Design
 from ..vocabulary.errors import InputError, share, whole
 from ..vocabulary.gaussian import Gaussian
 from ..vocabulary.model import Model, as_models
-from ..vocabulary.noise import Multinomial, Noise, Proportions, Runs
+from ..vocabulary.multinomial import Multinomial
+from ..vocabulary.noise import Noise, Proportions, Runs
 from ..vocabulary.situation import Situation, describe
 from ..vocabulary.streams import settle_seed
 from .contest import Contest

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from ..vocabulary.arrays import Flags, Floats, Integers
 from ..vocabulary.design import MOST_POINTS, Design, as_design
 from ..vocabulary.errors import InputError
-from ..vocabulary.noise import MOST_TRIALS, Noise, Poisson, Proportions, Runs
+from ..vocabulary.noise import MOST_TRIALS, Noise, Proportions, Runs
+from ..vocabulary.poisson import Poisson
 from .columns import Columns, Label, read_columns
 from .sources import from_columns
 from .table import Table

@@ -4,9 +4,12 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from pbcm_dask.studies.observations import observe
+from pbcm_dask.vocabulary.binomial import Binomial
 from pbcm_dask.vocabulary.errors import InputError
 from pbcm_dask.vocabulary.gaussian import Gaussian
-from pbcm_dask.vocabulary.noise import Binomial, Multinomial, Poisson, Runs
+from pbcm_dask.vocabulary.multinomial import Multinomial
+from pbcm_dask.vocabulary.noise import Runs
+from pbcm_dask.vocabulary.poisson import Poisson
 
 
 @pytest.fixture

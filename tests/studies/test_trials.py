@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 
 from pbcm_dask.studies.observations import observe
 from pbcm_dask.studies.trials import pool_trials
+from pbcm_dask.vocabulary.binomial import Binomial
 from pbcm_dask.vocabulary.errors import InputError
-from pbcm_dask.vocabulary.noise import Binomial
 
 TRIALS = {
     "who": ["7", "007", "7", "7", "7", "007"],

@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     from ...paper.prediction import prediction
-    from ...vocabulary.noise import Binomial
+    from ...vocabulary.binomial import Binomial
     from ..summary import summary
     from .loading import load_model
 

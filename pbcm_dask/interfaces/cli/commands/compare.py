@@ -130,8 +130,11 @@ def _outputs(options: argparse.Namespace) -> dict[Path, Callable[..., Path]]:
 
 
 def _noise(options: argparse.Namespace) -> Any:
+    from ....vocabulary.binomial import Binomial
     from ....vocabulary.gaussian import Gaussian
-    from ....vocabulary.noise import Binomial, Multinomial, Poisson, Runs
+    from ....vocabulary.multinomial import Multinomial
+    from ....vocabulary.noise import Runs
+    from ....vocabulary.poisson import Poisson
 
     extras = (options.dispersion is not None) + (options.groups is not None)
     if extras > (options.trials is not None):

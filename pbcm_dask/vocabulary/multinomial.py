@@ -1,0 +1,80 @@
+"""Multinomial noise."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln
+
+from .arrays import Floats
+from .errors import InputError
+from .noise import EDGE, Proportions, column
+
+
+@dataclass(frozen=True, eq=False)
+class Multinomial(Proportions):
+    """Shares of `trials` responses that fall into categories, one category to a point.
+
+    `groups` labels the condition of each point, if there are several. Predictions are scaled to
+    sum to 1 in each. `trials` is one number, or each point's group total.
+    """
+
+    groups: Any = None
+    by_point = ("trials", "groups")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.groups is not None and not isinstance(self.groups, str):
+            object.__setattr__(self, "groups", np.unique(self.groups, return_inverse=True)[1])
+
+    def check_points(self, points: int | None) -> None:
+        super().check_points(points)
+        if points and any(np.ptp(n) for _, n in self._each_group(points)):
+            raise InputError("trials must be the same for all the points of one group.")
+
+    def check_data(self, y: Floats) -> None:
+        super().check_data(y)
+        for rows, _ in self._each_group(len(y)):
+            sums = np.atleast_1d(y[rows].sum(axis=0))
+            if (wrong := sums[~(np.abs(sums - 1) <= 0.005 * len(rows))]).size:
+                raise InputError(
+                    f"The shares of one Multinomial group sum to {wrong[0]:g}, not 1. Give every "
+                    "category a value, and label the conditions with groups=."
+                )
+
+    def normalise(self, prediction: Floats) -> Floats:
+        shares = np.maximum(prediction, EDGE)
+        for rows, _ in self._each_group(len(shares)):
+            total = sum(shares[row] for row in rows)  # in one order, whatever the batch
+            for row in rows:
+                shares[row] /= total
+        return shares
+
+    def observations(self, points: int) -> float:
+        return float(sum(n[0] for _, n in self._each_group(points)))
+
+    def sample(self, mean: Floats, rng: np.random.Generator) -> Floats:
+        y = np.empty_like(mean)
+        for rows, n in self._each_group(len(mean)):
+            y[rows] = rng.multinomial(n[0], mean[rows].T).T / n[0]
+        return y
+
+    def variance(self, mean: Floats) -> Floats:
+        """That of independent Poisson counts, whose likelihood differs only by a constant."""
+        return mean / column(self.trials)
+
+    def constant(self, y: Floats) -> Floats:
+        n = column(self.trials)
+        constant = gammaln(n * y + 1)
+        for rows, trials in self._each_group(len(y)):
+            constant[rows] -= (gammaln(trials[0] + 1) + trials[0]) / len(rows)
+        return constant
+
+    def natural(self, mean: Floats) -> tuple[Floats, Floats]:
+        p = np.maximum(mean, EDGE)
+        return column(self.trials) * np.log(p), column(self.trials) * p
+
+    def _each_group(self, points: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        groups = np.zeros(points, int) if self.groups is None else self.groups
+        rows = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
+        return [(each, np.broadcast_to(self.trials, points)[each]) for each in rows]
