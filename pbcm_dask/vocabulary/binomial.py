@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -90,7 +90,7 @@ class Binomial(Proportions):
 
         return totals
 
-    @property
+    @cached_property
     def _independent(self) -> Floats:
         """The number of independent trials that would give the same variance."""
         return column(self.trials) / (1 + (column(self.trials) - 1) * self.dispersion)
