@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pbcm_dask.classifiers.boundaries import MOST_POINTS, A, B, Boundaries, BoundaryRule, best_cut
-from pbcm_dask.classifiers.rule import joint_range
-from pbcm_dask.vocabulary.arrays import Floats, Integers
-from pbcm_dask.vocabulary.errors import InputError, whole
+from ..vocabulary.arrays import Floats, Integers
+from ..vocabulary.errors import InputError, whole
+from .boundaries import MOST_POINTS, A, B, Boundaries, BoundaryRule, best_cut
+from .rule import joint_range
 
 
 @dataclass(frozen=True)

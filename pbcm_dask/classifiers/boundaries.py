@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbcm_dask.classifiers.rule import Rule
-from pbcm_dask.vocabulary.arrays import Floats, Integers
-from pbcm_dask.vocabulary.errors import InputError
+from ..vocabulary.arrays import Floats, Integers
+from ..vocabulary.errors import InputError
+from .rule import Rule
 
 A, B, NEITHER = 1, -1, 0
 

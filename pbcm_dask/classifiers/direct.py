@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pbcm_dask.classifiers.normal import Normal, log_ratio
-from pbcm_dask.classifiers.rule import Rule, joint_range, require_positive
-from pbcm_dask.vocabulary.arrays import Floats, Integers
-from pbcm_dask.vocabulary.errors import InputError, whole
+from ..vocabulary.arrays import Floats, Integers
+from ..vocabulary.errors import InputError, whole
+from .normal import Normal, log_ratio
+from .rule import Rule, joint_range, require_positive
 
 BLOCK = 2**16
 """How many distances are held at once: few enough to stay in the processor's cache."""

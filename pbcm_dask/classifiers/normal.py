@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pbcm_dask.vocabulary.arrays import Floats
+from ..vocabulary.arrays import Floats
 
 ROUNDING = 1e-13
 """Log densities that agree to this share of their size are equal."""

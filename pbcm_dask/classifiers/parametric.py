@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pbcm_dask.classifiers.boundaries import A, B, Boundaries, BoundaryRule
-from pbcm_dask.classifiers.normal import Normal, log_ratio
-from pbcm_dask.vocabulary.arrays import Floats
+from ..vocabulary.arrays import Floats
+from .boundaries import A, B, Boundaries, BoundaryRule
+from .normal import Normal, log_ratio
 
 
 @dataclass(frozen=True)

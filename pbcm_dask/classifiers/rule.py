@@ -6,8 +6,8 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbcm_dask.vocabulary.arrays import Decisions, Floats
-from pbcm_dask.vocabulary.errors import InputError
+from ..vocabulary.arrays import Decisions, Floats
+from ..vocabulary.errors import InputError
 
 LARGEST = 1e300
 """The limit on a difference's size, which leaves room to add differences up."""

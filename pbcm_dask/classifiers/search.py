@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pbcm_dask.classifiers.boundaries import (
+from ..vocabulary.arrays import Floats
+from ..vocabulary.errors import whole
+from .boundaries import (
     MOST_POINTS,
     NEITHER,
     BoundaryRule,
@@ -12,9 +14,7 @@ from pbcm_dask.classifiers.boundaries import (
     best_cut,
     best_pair,
 )
-from pbcm_dask.classifiers.rule import joint_range, require_positive
-from pbcm_dask.vocabulary.arrays import Floats
-from pbcm_dask.vocabulary.errors import whole
+from .rule import joint_range, require_positive
 
 
 @dataclass(frozen=True)

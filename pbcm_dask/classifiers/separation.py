@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbcm_dask.classifiers.boundaries import below
-from pbcm_dask.classifiers.rule import sorted_sample
-from pbcm_dask.vocabulary.arrays import Flags, Floats
+from ..vocabulary.arrays import Flags, Floats
+from .boundaries import below
+from .rule import sorted_sample
 
 
 class Separation(NamedTuple):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pbcm_dask.classifiers.rule import Rule
-from pbcm_dask.vocabulary.arrays import Floats, Integers
+from ..vocabulary.arrays import Floats, Integers
+from .rule import Rule
 
 BANDWIDTHS = 10
 """How many kernel widths are weighed, from half a cell to half of all ranks."""

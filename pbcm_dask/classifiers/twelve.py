@@ -1,10 +1,10 @@
 """The classifiers of Schultheis and Singhaniya, with the settings of their Table 1."""
 
-from pbcm_dask.classifiers.binning import Bin
-from pbcm_dask.classifiers.direct import KNN, Kernel, Vicinity
-from pbcm_dask.classifiers.parametric import Parametric
-from pbcm_dask.classifiers.rule import Rule
-from pbcm_dask.classifiers.search import AdaptiveSearch, EquidistantSearch
+from .binning import Bin
+from .direct import KNN, Kernel, Vicinity
+from .parametric import Parametric
+from .rule import Rule
+from .search import AdaptiveSearch, EquidistantSearch
 
 
 def paper(single_boundary: bool = False) -> dict[str, Rule]:

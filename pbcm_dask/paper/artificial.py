@@ -9,13 +9,13 @@ import numpy as np
 import xarray as xr
 from dask.delayed import delayed
 
-from pbcm_dask.classifiers import KNN, Smooth, paper
-from pbcm_dask.classifiers.rule import Rule
-from pbcm_dask.grid.run import run
-from pbcm_dask.paper import published
-from pbcm_dask.vocabulary.arrays import Floats
-from pbcm_dask.vocabulary.errors import InputError, whole
-from pbcm_dask.vocabulary.streams import seed_for, settle_seed, stream
+from ..classifiers import KNN, Smooth, paper
+from ..classifiers.rule import Rule
+from ..grid.run import run
+from ..vocabulary.arrays import Floats
+from ..vocabulary.errors import InputError, whole
+from ..vocabulary.streams import seed_for, settle_seed, stream
+from . import published
 
 Draw = Callable[[np.random.Generator, int], tuple[Floats, Floats]]
 

@@ -82,8 +82,8 @@ def scripts(folder):
             started.wait()
             if hits.total() < 10:  # creation is too short to be hit by chance
                 while process.is_alive() and not any(store.parent.glob("*")):
-                    time.sleep(0.001)
-                process.join(rng.uniform(0, 0.05))
+                    time.sleep(0.0001)
+                time.sleep(rng.uniform(0, 0.002))
             else:
                 process.join(rng.uniform(0, 1.2))
             process.kill()
