@@ -6,13 +6,17 @@ import hashlib
 import inspect
 import pickle
 from collections.abc import Iterator, Mapping
+from importlib import import_module
 from numbers import Integral, Real
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from .functions import ingredients, instructions, is_library
+from .functions import ingredients, instructions, is_installed, is_library, scope_of
+
+_NO_SETTINGS = ("_random_state", "_ctor_param", "__doc__")
 
 
 def digest(*values: object) -> str:
@@ -74,7 +78,10 @@ def _parts_of_object(value: Any) -> list[Any]:
         return [value.func, value.args, value.keywords]
     if isinstance(value, type) or inspect.isroutine(value):
         if is_library(getattr(value, "__module__", None) or "builtins"):
-            return [b"library", value.__qualname__]
+            return [b"library", getattr(value, "__qualname__", type(value).__name__)]
+        if isinstance(value, type | FunctionType) and is_installed(scope := scope_of(value)):
+            held = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
+            return [_sources(scope["__name__"].partition(".")[0]), value.__qualname__, held]
         if isinstance(value, FunctionType):
             return [ingredients(value)]
         if hasattr(value, "__wrapped__"):
@@ -85,15 +92,16 @@ def _parts_of_object(value: Any) -> list[Any]:
             if not is_library(kind.__module__)
             for member in sorted(vars(kind).items())
         )
-        return [(k, getattr(v, "fget", v)) for k, v in own if k == "__call__" or k[:2] != "__"]
+        kept = ((k, v) for k, v in own if k[:2] != "__" or isinstance(v, FunctionType))
+        return [(k, _unwrapped(v)) for k, v in kept]
     if dataclasses.is_dataclass(value):
         fields = [(f.name, getattr(value, f.name)) for f in dataclasses.fields(value)]
         ours = type(value).__module__.startswith("pbcm_dask.")
         return [type(value).__name__ if ours else type(value), *fields]
-    if hasattr(value, "dist") and hasattr(value, "kwds"):  # it carries a generator's state too
-        return [value.dist.name, value.args, value.kwds]
-    if type(value).__module__.startswith("scipy.stats") and hasattr(value, "random_state"):
-        return [type(value).__name__]
+    if hasattr(value, "random_state") and _is_distribution(value):
+        # Its generator's state is no setting, and its bound methods follow from its class.
+        state = {k: v for k, v in vars(value).items() if k == "dist" or not callable(v)}
+        return [type(value), {k: v for k, v in state.items() if k not in _NO_SETTINGS}]
     try:
         recipe = value.__reduce_ex__(4)
     except (TypeError, pickle.PicklingError):  # a lock or an open file is no model setting
@@ -101,3 +109,31 @@ def _parts_of_object(value: Any) -> list[Any]:
     if isinstance(recipe, str):
         return [recipe]
     return [list(part) if isinstance(part, Iterator) else part for part in recipe]
+
+
+def _unwrapped(member: Any) -> Any:
+    """The function inside a property, a cached one, or a static or class method."""
+    if isinstance(member, functools.cached_property):
+        return member.func
+    return (
+        member.__func__
+        if isinstance(member, staticmethod | classmethod)
+        else getattr(member, "fget", member)
+    )
+
+
+@functools.cache
+def _sources(package: str) -> str:
+    """An installed package is known by its files: following its calls could take for ever."""
+    module = import_module(package)
+    files = [
+        file for folder in getattr(module, "__path__", ()) for file in Path(folder).rglob("*.py")
+    ]
+    hasher = hashlib.sha256()
+    for file in sorted(files) or [Path(str(module.__file__))]:
+        hasher.update(file.read_bytes())
+    return hasher.hexdigest()
+
+
+def _is_distribution(value: Any) -> bool:
+    return any(kind.__module__.startswith("scipy.stats") for kind in type(value).__mro__)

@@ -14,8 +14,9 @@ from .arrays import Floats
 from .design import Design
 from .digests import digest
 from .errors import InputError, ModelError, whole
-from .functions import ingredients, snapshot
+from .functions import ingredients
 from .priors import Prior, as_prior
+from .snapshots import snapshot
 
 MOST_MODELS = 100
 MOST_PARAMETERS = 64
@@ -62,10 +63,7 @@ class Model:
         return replace(self, name=str(name or self.name), priors=priors, constants=constants)
 
     def frozen(self) -> Self:
-        """A copy that keeps today's values of the variables that the function reads.
-
-        A lazy result may be computed long after a notebook has moved on.
-        """
+        """A copy that keeps today's values of the variables that the function reads."""
         return replace(self, function=snapshot(self.function))
 
     @cached_property
@@ -181,6 +179,10 @@ def as_models(given: Model | Sequence[Model], least: int = 1) -> tuple[Model, ..
                 "Rename one with model.using(name=...)."
             )
     return checked
+
+
+def parameters_of(models: Sequence[Model]) -> list[str]:
+    return list(dict.fromkeys(name for model in models for name in model.parameters))
 
 
 def _name_of(function: Callable[..., Any]) -> str:

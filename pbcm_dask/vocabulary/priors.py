@@ -76,9 +76,12 @@ def _from_distribution(name: str, given: Any) -> Prior:
         raise InputError(f"The prior of {name} must be one valid, continuous distribution.")
     support = np.asarray(given.support(), float)
     low, high = np.where(np.isfinite(support), support, quantiles[[0, -1]])
-    if hasattr(given, "dist"):
+    from scipy import stats  # slow to import, unless the user already has
+
+    family = given.dist if hasattr(given, "dist") else given
+    if hasattr(given, "dist") and type(family) is type(getattr(stats, family.name, None)):
         settings = [*map(str, given.args), *(f"{k}={v}" for k, v in sorted(given.kwds.items()))]
-        label = f"{given.dist.name}({', '.join(settings)})"
+        label = f"{family.name}({', '.join(settings)})"
     else:
-        label = f"{type(given).__name__} {digest(quantiles.astype(np.float32))[:8]}"
+        label = f"{type(family).__name__} {digest(quantiles.astype(np.float32))[:8]}"
     return Prior(float(low), float(high), label, bool(np.isfinite(support).all()), quantiles)

@@ -34,7 +34,11 @@ def test_the_loss_is_that_of_the_estimate():
 
 
 def test_the_walk_samples_the_posterior():
-    visited = []
+    class Log(list):
+        def __deepcopy__(self, memo):
+            return self
+
+    visited = Log()
 
     @pb.model(mean=(-3, 3))
     def level(x, mean):

@@ -1,17 +1,24 @@
 import subprocess
 import sys
 
-import numpy as np
 import pytest
+from scipy import stats
 
 import pbcm_dask as pb
+from pbcm_dask.vocabulary import digests
 from pbcm_dask.vocabulary.digests import digest
 
 SOURCE = """
+import functools
 import numpy as np
 RATE, WEIGHTS, OPTIONS = 2, np.arange(3.0), {"floor": 0.1, "tags": {"x", "y", "z"}}
 class Shape:
     power = 2
+    def __init__(self):
+        self.start = 1
+    @functools.cached_property
+    def end(self):
+        return 7
     def __call__(self, t):
         return t ** self.power
 shape = Shape()
@@ -36,6 +43,8 @@ def digest_of(source):
         ("0.1", "0.2"),
         ("np.exp", "np.expm1"),
         ("power = 2", "power = 3"),
+        ("return 7", "return 8"),
+        ("self.start = 1", "self.start = 1; print()"),
         ("scale=1.0", "scale=2.0"),
         ("a * decay", "a / decay"),
     ],
@@ -57,13 +66,46 @@ def test_a_digest_is_the_same_in_another_process():
     assert done.stdout.strip() == digest_of(SOURCE)
 
 
-def test_lazy_results_keep_the_constants_that_they_were_planned_with():
-    @pb.model(a=(0, 1))
-    def shifted(t, a):
-        return a * t + shift
+@pytest.mark.parametrize(
+    "use",
+    [
+        "import lab.curves\ndef model(t): return lab.curves.decay(t)",
+        "def model(t):\n    from lab.curves import decay\n    return decay(t)",
+    ],
+)
+@pytest.mark.parametrize("place", ["own", "site-packages"])
+def test_code_in_another_package_is_followed(use, place, tmp_path, monkeypatch):
+    (folder := tmp_path / place / "lab").mkdir(parents=True)
+    (folder / "__init__.py").touch()
+    monkeypatch.syspath_prepend(folder.parent)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
-    situation, planned = pb.Situation([0.0], pb.Gaussian(1e-6)), []
-    for shift in (1, 2):  # noqa: B007
-        planned.append(pb.crossfit([shifted], situation, 1, seed=1))
-    assert [round(each.y.values.item(), 3) for each in planned] == [1, 2]
-    assert np.unique([each.attrs["study"] for each in planned]).size == 2
+    def digest_with(power):
+        (folder / "curves.py").write_text(f"POWER = {power}\ndef decay(t): return t**POWER")
+        digests._sources.cache_clear()
+        try:
+            return digest_of(f"{use}\ncurve = model")
+        finally:
+            del sys.modules["lab"], sys.modules["lab.curves"]
+
+    assert digest_with(-1) == digest_with(-1) != digest_with(-2)
+
+
+def test_using_a_built_in_model_gives_one_digest_before_and_after_it_loads():
+    script = (
+        "import pbcm_dask as pb; from pbcm_dask.vocabulary.digests import digest\n"
+        "def own(t, a): return pb.models.M1(t, a)\n"
+        "before = digest(own); own(1, 1); assert digest(own) == before"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_distributions_are_known_by_their_shape_and_not_by_their_generator():
+    low, high = (stats.rv_histogram((w, [0, 0.5, 1]), density=False) for w in ([9, 1], [1, 9]))
+    assert digest(low) != digest(high)
+    assert pb.models.M1.using(a=low()).record() != pb.models.M1.using(a=high()).record()
+    before = digest(stats.norm, stats.gamma(2), low)
+    stats.norm.rvs(), stats.gamma(2).cdf(1), low.rvs()
+    assert (
+        digest(stats.norm, stats.gamma(2), low) == before != digest(stats.norm, stats.gamma(3), low)
+    )
