@@ -38,6 +38,28 @@ def along_rows(model: Model, predictors: Mapping[str, NDArray[Any]], rows: int) 
     return call
 
 
+def spot_checked(call: Batched, plain: Callable[[Floats], Floats]) -> Batched:
+    """Refuse any batch in which two parameter sets differ from their plain calls.
+
+    `Watched` is lost in `np.asarray`, and so in SciPy. What then mixes a batch shifts all of its
+    sets, but for the one that is the cause.
+    """
+
+    def checked(values: Floats) -> Floats:
+        means, sets = call(values), values.shape[1]
+        # Not the ends: a table has its corners there, where predictions are often just 0.
+        for column in (sets // 3, 2 * sets // 3) if sets > 1 else ():
+            got, expected = means[:, column], plain(values[:, column])
+            miss = got - expected
+            if not miss @ miss <= 1e-20 * (got @ got) < np.inf and not np.allclose(
+                got, expected, rtol=1e-10, atol=0, equal_nan=True
+            ):
+                raise TypeError("the function mixes parameter sets")
+        return means
+
+    return checked
+
+
 def _filled(result: Floats, rows: int) -> Floats:
     if len(result) != rows:
         result = np.broadcast_to(result, (rows, result.shape[1])).copy()

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from threading import Lock
 from types import FunctionType
 from typing import Any
 
@@ -19,6 +20,7 @@ from .broadcasting import Batched
 
 _compile = numba.njit(nogil=True, boundscheck=True, error_model="numpy")
 _loops: dict[str, Callable[..., None] | None] = {}
+_lock = Lock()
 
 # Numba cannot spread a variable list of keywords, so the call is written out. Only the
 # function's own argument names enter the text.
@@ -38,9 +40,10 @@ def compiled(model: Model, predictors: Mapping[str, NDArray[Any]], rows: int) ->
     given |= {**model.constants, **{name: _read_only(v) for name, v in predictors.items()}}
     fixed = (*given.values(), None)
     key = digest(model.function, model.parameters, list(given), str(numba.typeof(fixed)))
-    if key not in _loops:
-        _loops[key] = None  # failing is slow too
-        _loops[key] = _loop(model, list(given), fixed)
+    with _lock:
+        if key not in _loops:
+            _loops[key] = None  # failing is slow too
+            _loops[key] = _loop(model, list(given), fixed)
     if (loop := _loops[key]) is None:
         raise TypeError("Numba cannot compile the function")
 

@@ -1,5 +1,6 @@
 """A formula model on one design, called by the fastest way that gives the plain call's result."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from ..vocabulary.design import Design
 from ..vocabulary.errors import InputError, ModelError
 from ..vocabulary.model import Model
 from ..vocabulary.noise import Likelihood, Noise
-from .broadcasting import PROBES, Batched, Watched, along_columns, along_rows
+from .broadcasting import PROBES, Batched, Watched, along_columns, along_rows, spot_checked
 from .compiling import compiled
 from .sobol import sobol
 
 _WAYS = (("batched", along_columns), ("batched", along_rows), ("compiled", compiled))
+_WIDER_PROBES = 128
 
 
 class Curve:
@@ -87,6 +89,9 @@ class Curve:
             try:
                 call = way(self.model, self._predictors, self.design.rows)
                 batch = call(probes.view(Watched) if path == "batched" else probes)
+                if path == "batched":
+                    call = spot_checked(call, partial(self.model.evaluate, self._predictors))
+                    call(self.model.at(sobol(len(self.model.priors), _WIDER_PROBES)))
             except Exception:
                 continue
             if np.isclose(batch, expected, rtol=1e-10, atol=1e-13 * size, equal_nan=True).all():

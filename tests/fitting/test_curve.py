@@ -118,3 +118,16 @@ def test_a_model_that_raises_is_named_with_its_values_and_cause(above):
 def test_what_is_no_prediction_is_refused(function, message):
     with pytest.raises(pb.PbcmError, match=message):
         pb.fit(pb.model(a=(0, 1))(function), T, T)
+
+
+@pytest.mark.parametrize("rare", [1.0001, 1.02])
+def test_a_reduction_that_scipy_hides_does_not_mix_up_a_batch(rare):
+    @pb.model(a=(0, 1))
+    def rescaled(t, a):
+        p = stats.uniform.cdf(a * rare / t, scale=2) * 2
+        return p / max(1.0, p.max())
+
+    curve = Curve(rescaled, as_design(T), pb.Gaussian(1))
+    for values in np.linspace(0, 1, 50), np.array([1, 0.5, 0.3]):
+        expected = np.array([rescaled(T, a) for a in values])
+        assert pytest.approx(expected, rel=1e-12) == curve.predict(values[None]).T
