@@ -25,14 +25,15 @@ _SETTLED = 20
 class Adequacy(NamedTuple):
     p_value: Floats
     misfit: Floats
-    """The observed deviance, or squared error, over the mean of the simulated ones."""
+    """The observed deviance, or squared error, over the simulated ones' mean. NaN for 0 / 0."""
 
 
 def adequacy(
     problem: Problem, fitter: Any, data: Data, fits: Fits, seed: int, level: float
 ) -> Adequacy:
     observed = fits.total - problem.loss.floor(data)
-    bar = observed * (1 - 1e-6) - 1e-12 * np.abs(fits.total)
+    rounding = 1e-12 * np.abs(fits.total) + 1e-20 * data.total(data.y**2)
+    bar = observed * (1 - 1e-6) - rounding
     seeds = [seed_for(seed, "adequacy", problem.model.name, y) for y in data.y.T]
     (tried, worse), usual = np.zeros((2, data.size)), np.full(data.size, np.nan)
     resolving = round((10 if isinstance(problem.source, Simulation) else 20) / max(level, 1e-4))
@@ -57,7 +58,9 @@ def adequacy(
             worse[some] += (deviance >= bar[some, None]).sum(axis=1)
             if not later:
                 usual[some] = np.nansum(deviance, axis=1) / tried[some]
-    return Adequacy(np.where(tried > 0, (worse + 1) / (tried + 1), np.nan), observed / usual)
+    saturated = np.fmax(observed, usual) <= 1000 * rounding
+    p_value = np.where(tried > 0, (worse + 1) / (tried + 1), np.nan)
+    return Adequacy(p_value, np.where(saturated, np.nan, observed / usual))
 
 
 def _simulate(

@@ -1,11 +1,16 @@
 """Fit some of the points, and score the rest by the situation's loss."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
+from ..fitting.simulation import Simulation
 from ..vocabulary.arrays import Flags, Floats, Integers
+from ..vocabulary.binomial import Binomial
 from ..vocabulary.gaussian import Gaussian
-from ..vocabulary.losses import Data
+from ..vocabulary.losses import Data, Loss, SquaredError
 from ..vocabulary.multinomial import Multinomial
+from ..vocabulary.noise import column
 from .assessment import Assessment, Score, Withheld
 
 FOLDS = 5
@@ -44,17 +49,23 @@ def _held_out(case: Assessment, folds: list[Flags]) -> Floats:
     needed = len(problem.model.priors) + unknown_sd
     if any((~fold).sum() < needed or not fold.any() for fold in folds):
         raise Withheld("too few points are left to fit")
-    summed = np.zeros(case.data.size)
+    # An sd fitted to a few points is often near 0, and would punish the model that fits them best.
+    judge: Loss = SquaredError() if unknown_sd else loss
+    if isinstance(problem.source, Simulation) and isinstance(loss, Binomial):
+        judge = _HalfCounted(loss.trials)
+    summed, squared = np.zeros(case.data.size), isinstance(judge, SquaredError)
     for fold in folds:
         weight = np.broadcast_to(fold[:, None], y.shape).astype(float)
         fitted, scored = Data(y, 1 - weight), Data(y, weight)
         fits = case.situation.fit(problem, fitted, case.keys)
-        total = problem.total_at(fits.values, scored, ~case.keys)
-        if isinstance(loss, Gaussian) and unknown_sd:  # the sd is a prediction too
-            variance = loss.best_variance(fits.total, fitted.points)
-            summed += total / variance + fold.sum() / 2 * np.log(2 * np.pi * variance)
-        elif case.situation.loss == "nll":
-            summed += loss.report(total, scored)
-        else:
-            summed += total / np.sum(folds)
+        total = replace(problem, loss=judge).total_at(fits.values, scored, ~case.keys)
+        summed += total / np.sum(folds) if squared else loss.report(total, scored)
     return summed
+
+
+@dataclass(frozen=True, eq=False)
+class _HalfCounted(Binomial):
+    """A simulated share of 0 or 1 is no certainty, so each outcome gets half a run more."""
+
+    def terms(self, mean: Floats, y: Floats) -> Floats:
+        return super().terms((column(self.trials) * mean + 0.5) / (column(self.trials) + 1), y)

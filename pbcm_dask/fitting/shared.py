@@ -41,7 +41,7 @@ class Recipe:
     @property
     def name(self) -> str:
         """Equal for two recipes of one study if they make the same table."""
-        return digest(self.model.name, self.stream, self.rows)
+        return digest(self.model.name, list(self.design.columns), self.stream, self.rows)
 
     @property
     def part_size(self) -> int:

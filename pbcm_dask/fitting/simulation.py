@@ -44,6 +44,9 @@ class Simulation:
         if isinstance(self.runs, np.ndarray) and len(self.runs) == design.points < design.rows:
             self.runs = np.full(design.rows, noise.runs.max())
             self.runs[design.observed] = noise.runs
+        if np.ndim(self.runs) and not np.ptp(self.runs):  # as from a column of equal counts
+            self.runs = int(self.runs[0])
+        self._limits = noise.limits
         self._predictors = model.predictors(design)
 
     def predict(self, values: Floats, keys: Keys | None = None) -> Floats:
@@ -86,6 +89,7 @@ class Simulation:
                     f"Simulator {name!r} seeds a global generator, which all threads share, so "
                     "they could repeat each other's replicates. Draw from its rng argument alone."
                 )
+            self._check_scale(first.result, each)
             draws |= first.drew
             varied += not np.array_equal(first.result, other.result, equal_nan=True)
             if varied == _ENOUGH:
@@ -97,6 +101,15 @@ class Simulation:
             )
         return len(first.result)
 
+    def _check_scale(self, result: Floats, values: Floats) -> None:
+        (low, high), finite = self._limits, result[np.isfinite(result)]
+        if (outside := finite[(finite < low - 1e-9) | (finite > high + 1e-9)]).size:
+            raise ModelError(
+                f"Simulator {self.model.name!r} returned {outside[0]:g} at "
+                f"{self.model.describe(values)}, but this noise takes shares from 0 to 1. Divide "
+                "its counts by runs."
+            )
+
     def _probe(self, values: Floats, key: int) -> _Probe:
         rng = np.random.default_rng(key)
         before = rng.bit_generator.state
@@ -106,7 +119,12 @@ class Simulation:
 
     def _run(self, values: Floats, key: int, rng: np.random.Generator) -> Floats:
         _seed_numba(key % 2**32)
-        result = self.model.evaluate(self._predictors, values, runs=self.runs, rng=rng)
+        try:
+            result = self.model.evaluate(self._predictors, values, runs=self.runs, rng=rng)
+        except ModelError as error:
+            if np.ndim(self.runs) and isinstance(error.__cause__, TypeError):
+                raise ModelError(f"{error}. Here runs is an array: the counts differ.") from error
+            raise
         if result.ndim != 1 or not result.size:
             raise ModelError(
                 f"Simulator {self.model.name!r} returned shape {result.shape} at "

@@ -16,7 +16,7 @@ from ..criteria.catalogue import as_criteria
 from ..fitting.setting import count_points, with_fitter
 from ..fitting.shared import PARTS, recipe
 from ..vocabulary.errors import InputError, whole
-from ..vocabulary.model import Formula, Model, Simulator, as_models
+from ..vocabulary.model import Formula, Model, Simulator, as_models, parameters_of
 from ..vocabulary.situation import Grid, Situation
 from ..vocabulary.streams import settle_seed
 from .manifest import ALGORITHMS, FORMAT, Manifest
@@ -65,8 +65,9 @@ def plan(
     store: Location | None = None,
     reuse: Location | None = None,
     chunk: int | None = None,
+    dry: bool = False,
 ) -> Plan:
-    """Check the arguments of `crossfit`, and lay out its work."""
+    """Check the arguments of `crossfit`, and lay out its work. A `dry` one only checks stores."""
     fitters = tuple(model.frozen() for model in as_models(models))
     send_whole(model.function for model in fitters)
     replicates = whole("replicates", replicates, 1, MOST_REPLICATES)
@@ -104,10 +105,14 @@ def plan(
     )
     donor = None if reuse is None else Donor.at(reuse, study)
     claimed = None
-    if store is not None:
+    if store is not None and not dry:
         claimed, manifest = Store.claim(store, manifest)
+    elif store is not None and exists(store):
+        _, manifest = Store.matching(store, manifest)
     parameters = tuple(manifest.labels["parameter"])
-    shared = Study(fitters, seed, parameters, criteria, manifest.stages, claimed, donor)
+    shared = Study(
+        fitters, seed, parameters, criteria, manifest.stages, claimed, None if dry else donor
+    )
     return Plan(shared, manifest, places)
 
 
@@ -168,7 +173,7 @@ def _manifest(
     labels = study["factors"] | {
         "generator": names,
         "fitter": names,
-        "parameter": list(dict.fromkeys(name for model in models for name in model.parameters)),
+        "parameter": parameters_of(models),
         "criterion": criteria,
         "table": list(recipes),
     }

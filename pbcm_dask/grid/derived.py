@@ -67,6 +67,11 @@ def per_situation(
 
     A stored cell counts only while the fits that it came from are the same.
     """
+    if store is not None and fits.attrs.get("partial"):
+        raise InputError(
+            "These fits were opened with partial=True, so a store of what follows from them could "
+            "pass for a finished one. Leave out store=, or finish the cross-fit first."
+        )
     factors = factors_of(fits)
     levels = {factor: fits[factor].values.tolist() for factor in factors}
     fixed = {str(name): at.item() for name, at in fits.coords.items() if not at.dims}
@@ -76,7 +81,7 @@ def per_situation(
         "the cross-fit": fits.attrs.get("study"),
     }
     study |= {
-        "replicates": fits.sizes["replicate"],
+        "replicates": f"{fits.sizes['replicate']:,} ({digest(fits.replicate.values)[:8]})",
         "factors": levels | fixed,
         "pairs": labels["pair"],
     } | settings

@@ -92,7 +92,8 @@ def _undefeated(rule: Callable[..., Decisions], known: Floats, loss: Floats) -> 
         delta = difference(loss[:, a], loss[:, b])
         valid = ~np.isnan(delta)
         answers = np.asarray(rule(*(s[~np.isnan(s)] for s in samples), delta[valid]))
-        if answers.shape != (valid.sum(),) or not np.isin(answers, (-1, 0, 1)).all():
+        signs = answers.dtype != bool and np.isin(answers, (-1, 0, 1)).all()
+        if answers.shape != (valid.sum(),) or not signs:
             raise InputError(
                 f"The classifier {rule!r} must answer +1, -1 or 0 for each difference."
             )

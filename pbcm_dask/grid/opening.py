@@ -35,7 +35,7 @@ def open(store: Location, partial: bool = False) -> xr.Dataset:
         stage.name: Cells(stage, bind(_read, handle, stage, partial), None).lazy(token)
         for stage in stages
     }
-    return as_dataset(manifest, lazy)
+    return as_dataset(manifest, lazy).assign_attrs({"partial": 1} if partial else {})
 
 
 def _read(store: Store, stage: Stage, partial: bool, index: Index) -> Cell:

@@ -12,6 +12,7 @@ from ..classifiers.learned import Learned
 from ..vocabulary.arrays import Floats, Integers
 from ..vocabulary.digests import digest
 from ..vocabulary.errors import InputError, whole
+from ..vocabulary.snapshots import snapshot
 from .derived import pairs_of, per_situation, square
 from .judges import UNDECIDED, among, judge
 from .schema import Cell
@@ -50,6 +51,7 @@ def recovery(
         "pair": list(pairs),
     }
     labels |= {"generator": names, "model": names, "parameter": fits.parameter.values.tolist()}
+    classifiers = {name: snapshot(rule) for name, rule in classifiers.items()}
     rules = {f"the rule {name}": digest(rule)[:8] for name, rule in classifiers.items()}
     return per_situation(
         fits[sorted(needed & {*fits.data_vars})],
@@ -77,7 +79,8 @@ def _needs(classifiers: Any, fits: xr.Dataset, criteria: list[str], nbs: int) ->
         elif isinstance(rule, str):
             if rule not in criteria:
                 raise InputError(
-                    f"The cross-fit has no {rule!r}. Make it with criteria=[{rule!r}]."
+                    f"The cross-fit has no {rule!r}. Make it with criteria=[{rule!r}]. "
+                    "A simulator has no likelihood, and so only rmsd, r2 and cross-validation."
                 )
             needed |= {"score", "mdl_penalty"}
         elif isinstance(rule, type) or not callable(rule):

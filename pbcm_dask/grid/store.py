@@ -66,14 +66,20 @@ class Store:
         """Make a store for this study, or open one that was made for it, however that is cut."""
         if fresh := not exists(location):
             _publish(local(location), manifest)
+        store, stored = cls.matching(location, manifest)
+        if not fresh:
+            store._mend(stored)
+        return store, stored
+
+    @classmethod
+    def matching(cls, location: Location, manifest: Manifest) -> tuple[Self, Manifest]:
+        """Open what is there, unless it is another study."""
         store, stored = cls.at(location)
         if found := list(itertools.islice(differences(stored.study, manifest.study), 3)):
             raise StoreError(
                 f"{location} was made with {'; and with '.join(found)}. Use another store. "
                 "A cross-fit can copy what still holds, with reuse=."
             )
-        if not fresh:
-            store._mend(stored)
         return store, stored
 
     def load(self, stage: Stage, index: Index, basis: int | None = None) -> Cell | None:

@@ -75,6 +75,13 @@ def about_verdict(result: xr.Dataset) -> Iterator[str]:
     def whom(flags: xr.DataArray) -> str:
         return "" if flags.all() else f" for {int(flags.sum())} of {flags.size} participants"
 
+    if np.ptp(result.prior.values):
+        weights = zip(result.model.values, result.prior.values, strict=True)
+        listed = ", ".join(f"{name} {weight:.3g}" for name, weight in weights)
+        yield (
+            f"Probabilities and verdicts use your prior: {listed}. "
+            "The rules' choices, their rates and any group's shares do not."
+        )
     if dropped := int(result.dropped.sum()):
         yield (
             f"{dropped} missing {'observation was' if dropped == 1 else 'observations were'} "

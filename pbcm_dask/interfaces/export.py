@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from ..grid.store import Location
+from ..studies.group import with_shares
 from ..vocabulary.errors import InputError
 from .report_files import destination, drafted
 
@@ -63,7 +64,7 @@ def to_csv(result: xr.Dataset, path: Location) -> Path:
         raise InputError(
             f"to_csv takes the Dataset that one of these returns: {', '.join(_ROWS_LIKE)}."
         )
-    target, table = destination(path, "table"), _table(result)
+    target, table = destination(path, "table"), _table(with_shares(result))
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].map(_inert)
     with drafted(target) as draft:

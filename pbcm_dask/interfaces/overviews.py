@@ -46,17 +46,29 @@ def of_crossfit(fits: xr.Dataset) -> Iterator[Block]:
 
 
 def of_recovery(scores: xr.Dataset) -> Iterator[Block]:
+    scores = scores[["accuracy", "cannot_say"]].compute()
     yield Paragraph("Accuracy among decided test cases, as a mean over situations and NBS:")
     yield _table(scores.accuracy, "classifier", "pair", ".1%")
     yield Paragraph('Share of "cannot say":')
     yield _table(scores.cannot_say, "classifier", "pair", ".1%")
+    yield from _gaps(scores.cannot_say)
 
 
 def of_hypotheses(tests: xr.Dataset) -> Iterator[Block]:
+    tests = tests[["violated", "p_value"]].compute()
     level = f"{tests.attrs['alpha']:g} / {tests.attrs['family']}"
     yield Paragraph(f"Situations that violate each hypothesis, at p < {level}:")
     counts = tests.violated.sum([d for d in tests.violated.dims if d not in ("pair", "hypothesis")])
     yield _table(counts, "pair", "hypothesis", ".0f")
+    yield from _gaps(tests.p_value)
+
+
+def _gaps(values: xr.DataArray) -> Iterator[Block]:
+    if lacking := int(values.isnull().sum()):
+        yield Paragraph(
+            f"{lacking:,} of {values.size:,} results are left out, because their fits failed or "
+            "are missing."
+        )
 
 
 def of_best_design(result: xr.Dataset) -> Iterator[Block]:

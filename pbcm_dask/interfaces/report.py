@@ -16,6 +16,7 @@ from ..grid.recovery import recovery
 from ..grid.store import Location, Store
 from ..plot.rates import found_rate
 from ..plot.selection import mean_over_rest
+from ..studies.group import with_shares
 from ..vocabulary.errors import InputError, StoreError
 from . import report_figures as figures
 from . import report_methods as methods
@@ -50,7 +51,7 @@ def report(result: xr.Dataset | Location, path: Location) -> Path:
             "store or saved result."
         )
     if kind != "crossfit":  # which may not fit in memory
-        result = result.compute()
+        result = with_shares(result.compute())
     blocks = list(summary(result).blocks)
     notes: list[Any] = [block for block in blocks if isinstance(block, Notes)]
     if kind == "compare":

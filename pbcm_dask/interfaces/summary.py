@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from ..grid.schema import PATHS
+from ..studies.group import with_shares
 from ..vocabulary.errors import InputError
 from . import cautions, overviews, verdicts
 from .blocks import Block, Heading, Notes, Paragraph
@@ -40,6 +41,7 @@ def summary(result: xr.Dataset) -> Summary:
         raise InputError(
             f"summary takes the whole Dataset that one of these returns: {', '.join(_FINDINGS)}."
         )
+    result = with_shares(result)
     blocks = list(_FINDINGS[kind](result))
     if notes := _notes(kind, result):
         blocks += [Heading("Notes"), Notes(notes)]

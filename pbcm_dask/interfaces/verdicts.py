@@ -18,7 +18,7 @@ def of_comparison(result: xr.Dataset) -> Iterator[Block]:
     yield from standings(result)
     yield Heading("Can this design tell the models apart?")
     yield Paragraph(power(result))
-    confusion = _averaged(result.confusion)
+    confusion = _averaged(result.confusion).transpose("generator", "model")
     yield Table(
         ["data from", *(f"chose {name}" for name in result.model.values)],
         [

@@ -131,7 +131,9 @@ class Layout:
         formula = STABILITIES.get(self.stability)
         x["stability"] = formula(**x) if formula else filled(self.stability)
         noise = self.noise.map(lambda v: filled(v) if isinstance(v, str) else v)
-        return DataSet(x, filled(self.y), noise)
+        low, high = noise.limits
+        advice = f"This noise takes {low:g} to {high:g}: divide percentages by 100."
+        return DataSet(x, checked(self.y, lambda v: (v >= low) & (v <= high), advice), noise)
 
 
 def _named(data: Any) -> Mapping[str, Any]:

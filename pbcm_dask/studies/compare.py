@@ -17,7 +17,7 @@ from ..vocabulary.situation import Situation, describe
 from ..vocabulary.streams import settle_seed
 from .comparison import against_crossfit
 from .fit import fit as fit_models
-from .group import shares
+from .group import with_shares
 from .observations import Observation, observe
 from .panel import held_out
 from .verdict import Standard, as_prior
@@ -105,7 +105,7 @@ def compare(
         result = result.isel(participant=0, drop=True).drop_vars("design_number")
         result = result.assign(simulations[0])
     else:
-        result = result.assign(xr.concat(simulations, "design")).assign(_group(result, seed))
+        result = with_shares(result.assign(xr.concat(simulations, "design")))
         result = _named(result.assign_coords(participant=[each.label for each in everyone]), by)
     # netCDF cannot read back a dimension of length 0.
     return result.drop_dims([dim for dim, size in result.sizes.items() if not size])
@@ -129,16 +129,3 @@ def _sd_range(models: Sequence[Model], everyone: list[Observation]) -> tuple[flo
         np.sqrt(np.nan_to_num(np.median(errors), nan=np.inf)) / 3, spread / 1e6, spread / 100
     )
     return float(f"{low:.2g}"), float(f"{spread:.2g}")
-
-
-def _group(result: xr.Dataset, seed: int) -> dict[str, Any]:
-    """`support` has equal priors, so it is proportional to each participant's likelihoods."""
-    with np.errstate(divide="ignore"):
-        ratios = np.log(result.support.fillna(1.0).values)
-    found = shares(ratios, seed)
-    return {
-        "share": ("model", found.mean),
-        "share_low": ("model", found.low),
-        "share_high": ("model", found.high),
-        "most_common": ("model", found.most_common),
-    }

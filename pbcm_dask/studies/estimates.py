@@ -11,11 +11,7 @@ from ..fitting.problem import Problem
 from ..fitting.tiles import quietly_on_one_core
 from ..grid.crossfit import provenance
 from ..vocabulary.arrays import Floats
-from ..vocabulary.model import Model
-
-
-def parameters_of(models: Sequence[Model]) -> list[str]:
-    return list(dict.fromkeys(name for model in models for name in model.parameters))
+from ..vocabulary.model import Model, parameters_of
 
 
 def by_parameter(models: Sequence[Model], values: Sequence[Floats]) -> Floats:

@@ -1,8 +1,9 @@
 """How common each model is in a group whose members may follow different ones."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 from numpy.typing import ArrayLike
 
 from ..vocabulary.arrays import Floats
@@ -13,8 +14,7 @@ LEVEL = 0.95
 _PARTICLES = 20_000
 
 
-@dataclass(frozen=True, eq=False)
-class Shares:
+class Shares(NamedTuple):
     """The posterior of the models' shares in the population, with one value for each model."""
 
     mean: Floats
@@ -23,6 +23,18 @@ class Shares:
     """With `low`, the central 95% interval."""
     most_common: Floats
     """The probability that the model has the largest share."""
+
+
+def with_shares(result: xr.Dataset) -> xr.Dataset:
+    """A comparison with the group's variables for the participants that it holds now."""
+    if result.attrs.get("result") != "compare" or not result.winner.dims:
+        return result
+    # `support` has equal priors, so it is proportional to each participant's likelihoods.
+    with np.errstate(divide="ignore"):
+        ratios = np.log(result.support.fillna(1.0).transpose(..., "model").values)
+    found = shares(ratios, int(result.attrs["seed"]))
+    names = "share", "share_low", "share_high", "most_common"
+    return result.assign({name: ("model", each) for name, each in zip(names, found, strict=True)})
 
 
 def shares(log_likelihood_ratios: ArrayLike, seed: int) -> Shares:

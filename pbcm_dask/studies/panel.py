@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from ..classifiers import KNN, Learned
+from ..criteria.catalogue import CRITERIA
 from ..grid import judges
 from ..vocabulary.arrays import Floats, Integers
 from ..vocabulary.losses import Data
@@ -42,7 +43,7 @@ def consult(fits: xr.Dataset, observed: xr.Dataset, data: Data) -> xr.Dataset:
         {
             "support": (("participant", "model"), learned.probabilities(judges.cases(seen))),
             "choice": (("rule", "participant"), np.array([*names, CANNOT_SAY])[np.array(choices)]),
-            "recovery": ("rule", [_recovered(record) for record in records]),
+            "recovery": ("rule", list(map(_recovered, rules, records))),
             "confusion": (("generator", "model"), _confusion(records[0])),
             "withheld": withheld,
         },
@@ -56,7 +57,7 @@ def _confusion(choice: Integers) -> Floats:
     return chosen + (choice == judges.UNDECIDED).mean(axis=1, keepdims=True) / len(choice)
 
 
-def _recovered(choice: Integers) -> float:
-    if (choice == judges.UNDECIDED).all():
+def _recovered(rule: str, choice: Integers) -> float:
+    if rule in CRITERIA and (choice == judges.UNDECIDED).all():  # it casts no vote
         return np.nan
     return float(_confusion(choice).diagonal().mean())

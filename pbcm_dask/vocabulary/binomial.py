@@ -70,6 +70,20 @@ class Binomial(Proportions):
             slope = (a + b) * exact * ((mean >= 0) & (mean <= 1))
         return slope, curvature
 
+    def floor(self, data: Data) -> Floats:
+        """A beta-binomial count is most likely a little off its own share, so bisect for that."""
+        if not self.dispersion:
+            return super().floor(data)
+        trials, least = np.broadcast_to(self.trials, len(data.y)), np.empty(data.y.shape)
+        for n in np.unique(trials):
+            seen, which = np.unique(data.y[trials == n], return_inverse=True)
+            alone, y = replace(self, trials=n), seen[None]
+            p = np.full(y.shape, 0.5)
+            for halving in range(2, 42):
+                p -= np.sign(alone.derivatives(p, y)[0]) / 2**halving
+            least[trials == n] = alone.terms(p, y)[0, which].reshape(-1, data.size)
+        return data.total(least)
+
     def against(self, means: Floats) -> Callable[[Data], Floats]:
         if not self.dispersion:
             return super().against(means)

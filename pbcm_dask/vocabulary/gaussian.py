@@ -66,15 +66,11 @@ class Gaussian(Likelihood):
     def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
         return (mean - y) * (1 / self._variance), 1 / self._variance
 
-    def best_variance(self, total: Floats, points: Floats | int) -> Floats:
-        """The most likely variance, where it is unknown."""
-        low, high = np.square(self.sd) if self.sd else (TINY, np.inf)
-        return np.clip(2 * total / points, low, high)
-
     def nats(self, total: Floats, points: Floats | int) -> Floats:
         if not self.free_parameters:
             return total
-        variance = self.best_variance(total, points)
+        low, high = np.square(self.sd) if self.sd else (TINY, np.inf)
+        variance = np.clip(2 * total / points, low, high)  # the most likely one
         return points / 2 * np.log(variance) + total / variance
 
     def energy(self, total: Floats, points: Floats | int) -> Floats:

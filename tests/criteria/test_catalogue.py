@@ -152,18 +152,18 @@ FOLDS = {"cv": [[1, 3, 5]], "cv_forward": [[3, 4, 5]], "cv_kfold": [[0, 5], [1],
 @pytest.mark.parametrize("name", FOLDS)
 @pytest.mark.parametrize("kind", ["binomial", "mse", "unknown sd"])
 def test_cross_validation_matches_a_scipy_loop_in_any_order_of_points(name, kind):
-    def loss(values, points, sd=None):
+    def loss(values, points):
         mean, y = M1(DELAYS[points], values), MURDOCK[points]
         if kind == "binomial":
             return -stats.binom.logpmf(np.round(100 * y), 100, mean).sum()
-        return -stats.norm.logpdf(y, mean, sd).sum() if sd else ((y - mean) ** 2).sum()
+        return ((y - mean) ** 2).sum()
 
     expected = 0
     for held in FOLDS[name]:
         rest = np.setdiff1d(range(6), held)
         fit = optimize.minimize_scalar(loss, bounds=(0, 2), args=(rest,), options={"xatol": 1e-9})
-        expected += loss(fit.x, held, np.sqrt(fit.fun / len(rest)) * (kind == "unknown sd"))
-    expected /= sum(map(len, FOLDS[name])) if kind == "mse" else 1
+        expected += loss(fit.x, held)
+    expected /= sum(map(len, FOLDS[name])) if kind != "binomial" else 1
     noise = pb.Gaussian((0.001, 1)) if kind == "unknown sd" else pb.Binomial(100)
     order, options = [3, 0, 5, 1, 4, 2], {"loss": "mse" if kind == "mse" else "nll"}
     found = score(name, M1, DELAYS[order], noise, MURDOCK[order], **options)

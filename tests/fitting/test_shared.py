@@ -22,6 +22,9 @@ class Counter:
     def __reduce__(self):
         return Counter, ()
 
+    def __deepcopy__(self, memo):
+        return self
+
     def during(self, action):
         before = next(self.calls)
         action()
@@ -96,3 +99,15 @@ def test_a_table_is_called_coarse_only_when_it_limits_the_fit(runs, coarse):
 def test_a_design_that_cannot_share_the_table_is_refused(x, runs, reason):
     with pytest.raises(InputError, match=reason):
         pb.crossfit([line], pb.Situation(x, pb.Runs(runs), pb.Search(over=EVERY_POINT)))
+
+
+def test_designs_that_differ_only_in_a_predictors_name_get_their_own_tables():
+    @pb.simulator(a=(0, 1))
+    def gamble(a, runs, rng, gain=0.0, loss=0.0):
+        return a * (gain - loss) + rng.normal(0, 0.01, 8)
+
+    def losses(*varied):
+        grid = pb.Grid(lambda vary: pb.Situation({vary: EVERY_POINT}, pb.Runs(1)), vary=varied)
+        return pb.crossfit([gamble], grid, 10, seed=1).loss.sel(vary="gain").values
+
+    assert losses("gain", "loss") == pytest.approx(losses("gain"))

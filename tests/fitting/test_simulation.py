@@ -190,3 +190,23 @@ def test_verdicts_on_fresh_data_are_calibrated_and_a_true_simulator_is_seldom_re
     right = result.probability.values[own] > 0.5
     assert right.mean() > 0.8
     assert result.probability.max("model").mean() == pytest.approx(right.mean(), abs=0.08)
+
+
+def test_counts_where_shares_are_due_are_refused():
+    counts = pb.simulator(p=(0, 1))(lambda x, p, runs, rng: rng.binomial(runs, p + 0 * x))
+    with pytest.raises(pb.PbcmError, match="Divide its counts by runs"):
+        pb.fit(counts, [1, 2], [0.2, 0.3], pb.Binomial(50))
+
+
+def test_equal_counts_arrive_as_one_number_and_unequal_ones_are_explained():
+    flips = pb.simulator(p=(0, 1))(lambda x, p, runs, rng: (rng.random((runs, 2)) < p).mean(0))
+    fitted = pb.fit(flips, [1, 2], [0.3, 0.3], pb.Binomial([200, 200]), seed=1)
+    assert fitted.estimate.item() == pytest.approx(0.3, abs=0.03)
+    with pytest.raises(pb.PbcmError, match="runs is an array"):
+        pb.fit(flips, [1, 2], [0.3, 0.3], pb.Binomial([200, 100]))
+
+
+def test_a_simulated_share_of_0_is_not_held_to_be_certain_in_cross_validation():
+    rare = pb.simulator(p=(0, 0.1))(lambda x, p, runs, rng: rng.binomial(runs, p + 0 * x) / runs)
+    fits = pb.crossfit([rare], pb.Situation([1, 2], pb.Binomial(20)), 200, 1, ["cv"]).compute()
+    assert fits.score.max() < 27  # what one impossible trial costs

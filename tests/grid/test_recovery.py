@@ -6,6 +6,7 @@ from scipy import stats
 import pbcm_dask as pb
 from pbcm_dask.classifiers import KNN, Learned
 from tests.examples import MEMORY, delays
+from tests.grid.small_study import study
 
 GRID = pb.Grid(lambda nl: pb.Situation(delays(5), pb.Binomial(nl), loss="mse"), nl=[10, 1000])
 
@@ -121,3 +122,30 @@ def test_stored_scores_are_not_computed_again_unless_their_fits_change(fits, tmp
 def test_bad_arguments_are_named(fits, arguments, message):
     with pytest.raises(pb.PbcmError, match=message):
         pb.recovery(fits, **{"classifiers": {"k-NN": KNN(10)}} | arguments).compute()
+
+
+def test_a_lazy_recovery_keeps_the_rule_that_it_was_planned_with(fits):
+    cut = {"at": 0}
+    planned = pb.recovery(fits, {"own": lambda a, b, delta: np.sign(delta - cut["at"])})
+    expected = planned.accuracy.values
+    cut["at"] = 1e9
+    assert planned.accuracy.values == pytest.approx(expected)
+    assert expected.mean() > 0.55
+
+
+def test_false_is_not_taken_for_cannot_say(fits):
+    with pytest.raises(pb.PbcmError, match="must answer"):
+        pb.recovery(fits, {"own": lambda a, b, delta: delta > 0}).compute()
+
+
+def test_a_store_of_scores_holds_neither_gaps_nor_two_sets_of_replicates(fits, tmp_path):
+    rules, store = {"k-NN": KNN(10)}, tmp_path / "scores"
+    pb.recovery(fits.isel(replicate=slice(200)), rules, store=store)
+    with pytest.raises(pb.PbcmError, match="replicates"):
+        pb.recovery(fits.isel(replicate=slice(200, 400)), rules, store=store)
+
+    study(tmp_path / "fits", replicates=40).sel(points=3).compute()
+    half = pb.open(tmp_path / "fits", partial=True)
+    with pytest.raises(pb.PbcmError, match="partial=True"):
+        pb.recovery(half, rules, nts=20, store=tmp_path / "more")
+    assert "1 of 2 results are left out" in pb.summary(pb.recovery(half, rules, nts=20))

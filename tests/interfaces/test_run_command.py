@@ -94,3 +94,12 @@ def test_bad_input_is_explained_before_anything_starts(tmp_path, capsys, text, o
     assert pbcm("run", file, "--store", tmp_path / "run.zarr", *options) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "run.zarr").exists()
+
+
+def test_a_dry_run_refuses_the_stores_that_the_real_one_would(tmp_path, capsys):
+    pb.crossfit([pb.models.M1], pb.Situation([1], pb.Binomial(5)), 2, 1, store=tmp_path / "other")
+    assert pbcm("run", EXAMPLE, "--store", tmp_path / "other", "--dry-run") == 2
+    assert "was made with" in capsys.readouterr().err
+    lacking = "--store", tmp_path / "new", "--reuse", tmp_path / "none"
+    assert pbcm("run", EXAMPLE, *lacking, "--dry-run") == 2
+    assert "does not exist" in capsys.readouterr().err

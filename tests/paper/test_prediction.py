@@ -75,6 +75,7 @@ def test_without_files_the_command_says_that_its_data_are_synthetic(capsys):
         ("0,5,0.5", [], "line 3: 'gap' is 0. A gap is above 0. If 0 stands for massed"),
         ("-1,5,0.5", ["--massed", "0.1"], "line 3: 'gap' is -1"),
         ("1,,0.5", [], "line 3: 'retention' is empty"),
+        ("1,5,50", ["--trials", "10"], "line 3: 'performance' is 50"),
         ("1,5,0.5", ["--unit", "years"], "unit must be one of"),
         ("1,5,0.5", ["--massed", "0"], "massed must be a time above 0"),
         ("1,5,0.5", ["--stability", "st"], "no column is called 'st'"),
@@ -84,3 +85,8 @@ def test_a_bad_file_is_refused_by_line(tmp_path, capsys, row, options, message):
     (file := tmp_path / "a.csv").write_text(f"gap,retention,performance\n1,2,0.9\n{row}\n")
     assert main(["paper", "prediction", str(file), *options]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_file_that_gaps_swallowed_is_not_replaced_by_synthetic_data(capsys):
+    assert main(["paper", "prediction", "--gaps", "gap", "mine.csv"]) == 2
+    assert "no file" in capsys.readouterr().err

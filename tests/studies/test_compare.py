@@ -167,3 +167,30 @@ def test_the_groups_shares_do_not_depend_on_the_prior():
 def test_bad_arguments_are_named(changes, message):
     with pytest.raises(pb.PbcmError, match=message):
         compare(**changes)
+
+
+def test_the_summary_of_some_participants_is_about_them_alone():
+    curves = [EXPONENTIAL(MURDOCK_T, 1, 0.15)] * 12 + [POWER(MURDOCK_T, 0.9, 0.6)] * 4
+    everyone = crowd(np.round(curves, 2))
+    assert "of 16: exponential is the most common" in words(everyone)
+    assert "of 4: power is the most common" in words(everyone.isel(participant=slice(12, None)))
+
+
+def test_a_transposed_result_has_the_same_summary(murdock):
+    assert pb.summary(murdock.transpose()) == pb.summary(murdock)
+
+
+def test_the_summary_states_a_prior(murdock):
+    assert "power 0.75, exponential 0.25" in words(compare(prior={"power": 3, "exponential": 1}))
+    assert "your prior" not in words(murdock)
+
+
+def test_twins_are_recovered_half_of_the_time():
+    assert "50.0% of the time" in words(compare([EXPONENTIAL, EXPONENTIAL.using("twin")]))
+
+
+@pytest.mark.parametrize("loss", ["nll", "mse"])
+def test_a_saturated_model_is_adequate_and_has_no_misfit(loss):
+    result = compare(x=[1, 6], y=[0.7, 0.4], noise=pb.Binomial(1000), loss=loss)
+    assert (result.adequacy == 1).all()
+    assert result.misfit.isnull().all()

@@ -56,7 +56,7 @@ def test_the_share_approaches_one_where_counting_winners_does_not():
 def test_the_order_of_models_and_participants_changes_nothing():
     logs = synthetic_group(20, [0.5, 0.3, 0.2], 1, np.random.default_rng(4))
     first, second = shares(logs, seed=5), shares(logs[::-1, [2, 0, 1]], seed=5)
-    for name, values in vars(first).items():
+    for name, values in first._asdict().items():
         assert_array_equal(values[[2, 0, 1]], getattr(second, name))
 
 

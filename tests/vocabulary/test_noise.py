@@ -103,3 +103,10 @@ def test_an_unknown_sd_is_drawn_log_uniformly_for_each_data_set():
 def test_impossible_noise_or_data_are_refused(make, message):
     with pytest.raises(pb.PbcmError, match=message):
         make()
+
+
+def test_the_floor_of_a_beta_binomial_is_its_best_likelihood():
+    noise, counts = pb.Binomial([100, 100, 7], 0.1), np.array([[1, 0], [55, 100], [2, 7]])
+    data, p = Data(counts / [[100], [100], [7]]), np.linspace(1e-9, 1 - 1e-9, 20_001)[:, None, None]
+    best = stats.betabinom.logpmf(counts, [[100], [100], [7]], 9 * p, 9 - 9 * p).max(axis=0)
+    assert noise.report(noise.floor(data), data) == pytest.approx(-best.sum(axis=0), abs=1e-5)

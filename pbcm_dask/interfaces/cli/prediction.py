@@ -9,6 +9,8 @@ examples:
 
 import argparse
 
+from ...vocabulary.errors import InputError
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -31,6 +33,10 @@ def execute(options: argparse.Namespace) -> None:
     from ..summary import summary
     from .loading import load_model
 
+    if not options.files and (options.gaps or options.retention or options.y):
+        raise InputError(
+            "Columns are named, but no file. Put the files before --gaps and --models."
+        )
     trials = options.trials
     passed = ("gaps", "retention", "y", "unit", "massed", "stability", "replicates", "seed")
     result = prediction(

@@ -41,10 +41,8 @@ def execute(options: argparse.Namespace) -> None:
 
     patience = as_seconds(options.patience or PATIENCE)
     models, grid, criteria = load_study(options.study)
-    store, reuse = (None, None) if options.dry_run else (options.store, options.reuse)
-    planned = plan(
-        models, grid, options.replicates, options.seed, criteria, store, reuse, options.chunk
-    )
+    placing = options.store, options.reuse, options.chunk, options.dry_run
+    planned = plan(models, grid, options.replicates, options.seed, criteria, *placing)
     if options.dry_run:
         print(_forecast(planned))
         return
