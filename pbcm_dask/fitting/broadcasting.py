@@ -1,12 +1,14 @@
 """Calling a NumPy function on a whole batch of parameter sets."""
 
 from collections.abc import Callable, Mapping
+from types import CodeType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..vocabulary.arrays import Floats
+from ..vocabulary.functions import attributes, ingredients, names
 from ..vocabulary.model import Model
 
 PROBES = 37
@@ -36,6 +38,16 @@ def along_rows(model: Model, predictors: Mapping[str, NDArray[Any]], rows: int) 
         return _filled(np.asarray(result, float).reshape(values.shape[1], -1).T, rows)
 
     return call
+
+
+def stays_watched(function: Any) -> bool:
+    """Whether a function calls nothing but NumPy's elementwise ones, which `Watched` follows."""
+    found = ingredients(function)
+    if not isinstance(code := found.pop("code"), CodeType):
+        return False
+    used = [found.get(name) for name in names(code, "LOAD_GLOBAL") | {*found}]
+    used += [vars(np).get(name) for name in attributes(code) - {"where", "clip"}]
+    return all(each is np or isinstance(each, np.ufunc | float | int) for each in used)
 
 
 def spot_checked(call: Batched, plain: Callable[[Floats], Floats]) -> Batched:

@@ -11,7 +11,15 @@ from ..vocabulary.design import Design
 from ..vocabulary.errors import InputError, ModelError
 from ..vocabulary.model import Model
 from ..vocabulary.noise import Likelihood, Noise
-from .broadcasting import PROBES, Batched, Watched, along_columns, along_rows, spot_checked
+from .broadcasting import (
+    PROBES,
+    Batched,
+    Watched,
+    along_columns,
+    along_rows,
+    spot_checked,
+    stays_watched,
+)
 from .compiling import compiled
 from .sobol import sobol
 
@@ -89,7 +97,7 @@ class Curve:
             try:
                 call = way(self.model, self._predictors, self.design.rows)
                 batch = call(probes.view(Watched) if path == "batched" else probes)
-                if path == "batched":
+                if path == "batched" and not stays_watched(self.model.function):
                     call = spot_checked(call, partial(self.model.evaluate, self._predictors))
                     call(self.model.at(sobol(len(self.model.priors), _WIDER_PROBES)))
             except Exception:

@@ -81,7 +81,7 @@ def _from_distribution(name: str, given: Any) -> Prior:
     family = given.dist if hasattr(given, "dist") else given
     if hasattr(given, "dist") and type(family) is type(getattr(stats, family.name, None)):
         settings = [*map(str, given.args), *(f"{k}={v}" for k, v in sorted(given.kwds.items()))]
-        label = f"{family.name}({', '.join(settings)})"
+        label = f"{given.dist.name}({', '.join(settings)})"
     else:
         label = f"{type(family).__name__} {digest(quantiles.astype(np.float32))[:8]}"
     return Prior(float(low), float(high), label, bool(np.isfinite(support).all()), quantiles)

@@ -1,6 +1,8 @@
 """The `pbcm` command. Each subcommand imports the library only when it runs, so help is instant."""
 
 import argparse
+import atexit
+import gc
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -14,6 +16,13 @@ _EXIT_CODES = """exit codes:
   1    the system refused: a full disk, a file without permission
   2    bad arguments, data, model or store
   130  interrupted"""
+
+
+def program() -> int:
+    """`main` as a process of its own, which need not search its libraries for garbage."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    return main()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
