@@ -142,7 +142,7 @@ def python():
     one_fit = each(partial(minimise, binomial), stack[:200])
     for count in (1, 100, 100_000):
         row(
-            f"`fit`, {count:,} data sets",
+            f"`fit`, a stack of {count:,}",
             partial(pb.fit, root_exponential, X, stack[:count], NOISE),
             "L-BFGS-B loop",
             count * one_fit,
@@ -280,6 +280,7 @@ def shell():
             "`pbcm report` of its store": wall(
                 pbcm, "report", store, "-o", f"{folder}/r.html", tries=1
             ),
+            "`pbcm paper all --quick`": wall(pbcm, "paper", "all", "--quick", tries=1),
         }.items():
             print(f"| {name} | {seconds:.2f} | {seconds / baseline:.2f} |")
 
