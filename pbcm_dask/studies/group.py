@@ -7,6 +7,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ..vocabulary.arrays import Floats
+from ..vocabulary.digests import digest
 from ..vocabulary.errors import InputError
 from ..vocabulary.streams import seed_for, stream
 
@@ -32,9 +33,12 @@ def with_shares(result: xr.Dataset) -> xr.Dataset:
     # `support` has equal priors, so it is proportional to each participant's likelihoods.
     with np.errstate(divide="ignore"):
         ratios = np.log(result.support.fillna(1.0).transpose(..., "model").values)
-    found = shares(ratios, int(result.attrs["seed"]))
+    basis = {"basis": digest(ratios)}
+    if "share" in result and result.share.attrs == basis:
+        return result
     names = "share", "share_low", "share_high", "most_common"
-    return result.assign({name: ("model", each) for name, each in zip(names, found, strict=True)})
+    found = zip(names, shares(ratios, int(result.attrs["seed"])), strict=True)
+    return result.assign({name: ("model", each, basis) for name, each in found})
 
 
 def shares(log_likelihood_ratios: ArrayLike, seed: int) -> Shares:

@@ -4,7 +4,9 @@ import pytest
 import xarray as xr
 
 import pbcm_dask as pb
+from pbcm_dask.studies import group
 from tests.examples import MURDOCK_T, MURDOCK_Y, MYUNG, synthetic
+from tests.grid.small_study import spying
 
 POWER, EXPONENTIAL = MYUNG
 RISING = np.linspace(0.2, 0.9, 6)
@@ -194,3 +196,10 @@ def test_a_saturated_model_is_adequate_and_has_no_misfit(loss):
     result = compare(x=[1, 6], y=[0.7, 0.4], noise=pb.Binomial(1000), loss=loss)
     assert (result.adequacy == 1).all()
     assert result.misfit.isnull().all()
+
+
+def test_a_summary_does_not_estimate_an_unchanged_groups_shares_again():
+    everyone = crowd([MURDOCK_Y] * 2)
+    with spying(group, "shares") as calls:
+        pb.summary(everyone)
+    assert not calls
