@@ -112,14 +112,10 @@ def _parts_of_object(value: Any) -> list[Any]:
 
 
 def _unwrapped(member: Any) -> Any:
-    """The function inside a property, a cached one, or a static or class method."""
+    """The function inside a property, cached or not."""
     if isinstance(member, functools.cached_property):
         return member.func
-    return (
-        member.__func__
-        if isinstance(member, staticmethod | classmethod)
-        else getattr(member, "fget", member)
-    )
+    return getattr(member, "fget", member)
 
 
 @functools.cache

@@ -10,6 +10,8 @@ from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
+_LIBRARIES = {"numba", "numpy", "pandas", "scipy", "sklearn", *sys.stdlib_module_names}
+
 
 def ingredients(function: Any) -> dict[str, Any]:
     """Everything that a function's result can depend on, besides its arguments, by name."""
@@ -18,15 +20,20 @@ def ingredients(function: Any) -> dict[str, Any]:
         return {"code": function}
     code = function.__code__
     found: dict[str, Any] = {"code": code} | dict(_imports(function))
-    read = names(code, "LOAD_GLOBAL", "LOAD_NAME") & function.__globals__.keys()
-    found |= {name: function.__globals__[name] for name in read}
+    found |= _globals_read(function)
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         found[name] = cell.cell_contents
+    used = attributes(code)
     for name, value in list(found.items()):
-        found |= _members(name, value, attributes(code))
+        found |= _members(name, value, used)
     if function.__defaults__ or function.__kwdefaults__:
         found["default arguments"] = (function.__defaults__, function.__kwdefaults__)
     return dict(sorted(found.items()))
+
+
+def _globals_read(function: FunctionType) -> dict[str, Any]:
+    read = names(function.__code__, "LOAD_GLOBAL", "LOAD_NAME")
+    return {name: function.__globals__[name] for name in read & function.__globals__.keys()}
 
 
 def _imports(function: FunctionType) -> Iterator[tuple[str, ModuleType]]:
@@ -72,8 +79,7 @@ def instructions(code: CodeType) -> list[dis.Instruction]:
 
 def is_library(module: str | None) -> bool:
     """Whether a module's code is taken as given, and known by its name alone."""
-    top = (module or "").partition(".")[0]
-    return top in {"numba", "numpy", "pandas", "scipy", "sklearn", *sys.stdlib_module_names}
+    return (module or "").partition(".")[0] in _LIBRARIES
 
 
 def is_installed(scope: dict[str, Any]) -> bool:
@@ -99,8 +105,8 @@ def scope_of(definition: Any) -> dict[str, Any]:
 
 def rebuilt(function: FunctionType, convert: Callable[[Any], Any]) -> FunctionType:
     """A copy of a function that sees `convert(value)` for each outer variable that it reads."""
-    code, used = function.__code__, ingredients(function)
-    scope = {k: convert(v) if k in used else v for k, v in function.__globals__.items()}
+    code, read = function.__code__, _globals_read(function)
+    scope = function.__globals__ | {name: convert(value) for name, value in read.items()}
     cells = tuple(CellType(convert(cell.cell_contents)) for cell in function.__closure__ or ())
     copy = FunctionType(code, scope, function.__name__, convert(function.__defaults__), cells)
     copy.__kwdefaults__, copy.__module__ = convert(function.__kwdefaults__), function.__module__

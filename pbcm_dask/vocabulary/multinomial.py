@@ -8,6 +8,7 @@ from scipy.special import gammaln
 
 from .arrays import Floats
 from .errors import InputError
+from .losses import Data
 from .noise import EDGE, Proportions, column
 
 
@@ -45,9 +46,8 @@ class Multinomial(Proportions):
     def normalise(self, prediction: Floats) -> Floats:
         shares = np.maximum(prediction, EDGE)
         for rows, _ in self._each_group(len(shares)):
-            total = sum(shares[row] for row in rows)  # in one order, whatever the batch
-            for row in rows:
-                shares[row] /= total
+            group = shares[rows]
+            shares[rows] = group / Data(group).total(group)
         return shares
 
     def observations(self, points: int) -> float:

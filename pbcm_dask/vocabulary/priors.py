@@ -78,10 +78,10 @@ def _from_distribution(name: str, given: Any) -> Prior:
     low, high = np.where(np.isfinite(support), support, quantiles[[0, -1]])
     from scipy import stats  # slow to import, unless the user already has
 
-    family = given.dist if hasattr(given, "dist") else given
-    if hasattr(given, "dist") and type(family) is type(getattr(stats, family.name, None)):
+    family = type(getattr(given, "dist", given))
+    if hasattr(given, "dist") and family is type(getattr(stats, given.dist.name, None)):
         settings = [*map(str, given.args), *(f"{k}={v}" for k, v in sorted(given.kwds.items()))]
         label = f"{given.dist.name}({', '.join(settings)})"
     else:
-        label = f"{type(family).__name__} {digest(quantiles.astype(np.float32))[:8]}"
+        label = f"{family.__name__} {digest(quantiles.astype(np.float32))[:8]}"
     return Prior(float(low), float(high), label, bool(np.isfinite(support).all()), quantiles)

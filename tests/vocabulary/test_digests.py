@@ -19,6 +19,12 @@ class Shape:
     @functools.cached_property
     def end(self):
         return 7
+    @staticmethod
+    def scaled(t):
+        return 3 * t
+    @classmethod
+    def raised(cls):
+        return cls.power + 5
     def __call__(self, t):
         return t ** self.power
 shape = Shape()
@@ -45,6 +51,8 @@ def digest_of(source):
         ("power = 2", "power = 3"),
         ("return 7", "return 8"),
         ("self.start = 1", "self.start = 1; print()"),
+        ("return 3 * t", "return 4 * t"),
+        ("cls.power + 5", "cls.power + 6"),
         ("scale=1.0", "scale=2.0"),
         ("a * decay", "a / decay"),
     ],

@@ -1,5 +1,6 @@
 from types import ModuleType
 
+import numpy as np
 import pytest
 
 import pbcm_dask as pb
@@ -42,3 +43,15 @@ def test_a_model_that_remembers_its_results_resumes_its_own_store(tmp_path):
         return files(tmp_path)
 
     assert run() == run()
+
+
+def test_lazy_results_keep_the_constants_that_they_were_planned_with():
+    @pb.model(a=(0, 1))
+    def shifted(t, a):
+        return a * t + shift
+
+    situation, planned = pb.Situation([0.0], pb.Gaussian(1e-6)), []
+    for shift in (1, 2):  # noqa: B007
+        planned.append(pb.crossfit([shifted], situation, 1, seed=1))
+    assert [round(each.y.values.item(), 3) for each in planned] == [1, 2]
+    assert np.unique([each.attrs["study"] for each in planned]).size == 2
