@@ -2,8 +2,10 @@
 
 import argparse
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Timer
 from typing import Any
 
 
@@ -39,8 +41,19 @@ def _tidy_when_ended() -> Iterator[None]:
     fatal = [each for each in endings if signal.getsignal(each) == signal.SIG_DFL]
     for each in fatal:
         signal.signal(each, signal.default_int_handler)
+    usual = sys.unraisablehook
+
+    def interrupt_again(lost: Any) -> None:
+        """Python drops what is raised in a finaliser, or in Dask's garbage collection callback."""
+        if lost.exc_type is KeyboardInterrupt:
+            Timer(0.05, signal.raise_signal, fatal[:1] or [signal.SIGINT]).start()
+        else:
+            usual(lost)
+
+    sys.unraisablehook = interrupt_again
     try:
         yield
     finally:
+        sys.unraisablehook = usual
         for each in fatal:
             signal.signal(each, signal.SIG_DFL)
