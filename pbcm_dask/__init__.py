@@ -1,6 +1,62 @@
 """Which model produced your data, could your experiment tell, and which experiment would?"""
 
-import lazy_loader
+# Names are imported on first use: `pbcm --help` need not wait for Dask.
+lazy from . import classifiers, models, paper, plot
+lazy from .clusters.cluster import cluster
+lazy from .comparison.compare import compare
+lazy from .comparison.fit import fit
+lazy from .crossfitting.crossfit import crossfit
+lazy from .crossfitting.differences import differences
+lazy from .crossfitting.hypotheses import hypotheses
+lazy from .crossfitting.recovery import recovery
+lazy from .execution.opening import open
+lazy from .execution.run import run
+lazy from .fitting.metropolis import Metropolis
+lazy from .fitting.search import Search
+lazy from .planning.best_design import best_design, trials_needed
+lazy from .reading.pooling import pool_trials
+lazy from .reporting.export import to_csv
+lazy from .reporting.report import report
+lazy from .reporting.summary import summary
+lazy from .vocabulary.binomial import Binomial
+lazy from .vocabulary.errors import PbcmError
+lazy from .vocabulary.gaussian import Gaussian
+lazy from .vocabulary.model import model, simulator
+lazy from .vocabulary.multinomial import Multinomial
+lazy from .vocabulary.noise import Runs
+lazy from .vocabulary.poisson import Poisson
+lazy from .vocabulary.situation import Grid, Situation
 
-# The names in __init__.pyi are imported on first use: `pbcm --help` need not wait for Dask.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Binomial",
+    "Gaussian",
+    "Grid",
+    "Metropolis",
+    "Multinomial",
+    "PbcmError",
+    "Poisson",
+    "Runs",
+    "Search",
+    "Situation",
+    "best_design",
+    "classifiers",
+    "cluster",
+    "compare",
+    "crossfit",
+    "differences",
+    "fit",
+    "hypotheses",
+    "model",
+    "models",
+    "open",
+    "paper",
+    "plot",
+    "pool_trials",
+    "recovery",
+    "report",
+    "run",
+    "simulator",
+    "summary",
+    "to_csv",
+    "trials_needed",
+]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import pbcm_dask as pb
-from pbcm_dask.interfaces.cli import main
+from pbcm_dask.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from matplotlib.image import imread
 
-from pbcm_dask.studies import race
+from pbcm_dask.planning import design_search as race
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

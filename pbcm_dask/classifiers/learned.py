@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import log_softmax, softmax
+lazy from scipy.optimize import minimize
+lazy from sklearn.ensemble import ExtraTreesClassifier
 
 from ..vocabulary.arrays import Flags, Floats, Integers
 from ..vocabulary.errors import InputError, whole
@@ -51,7 +53,7 @@ class Learned:
     def __post_init__(self) -> None:
         whole("trees", self.trees, 20, 10_000)
 
-    def train(self, cases: Cases, generator: Integers) -> "Trained":
+    def train(self, cases: Cases, generator: Integers) -> Trained:
         """Learn from data sets whose generating model is known, by its position in `cases`."""
         cases, generator = cases.take(cases.fitted), generator[cases.fitted]
         counts = np.bincount(generator, minlength=cases.loss.shape[1])
@@ -60,7 +62,7 @@ class Learned:
                 "Learned needs at least 10 fitted data sets of each model (NBS), not "
                 f"{counts.min()}."
             )
-        has_evidence = np.isfinite(cases.evidence).mean() > 0.99
+        has_evidence = bool(np.isfinite(cases.evidence).mean() > 0.99)
         trees, leaf = (max(20, self.trees // 8), 10) if has_evidence else (self.trees // 2, 6)
         forest, votes = _grow(_features(cases, has_evidence), generator, trees, leaf)
         first, on_data = _bayes(cases) * has_evidence, None
@@ -73,7 +75,7 @@ class Learned:
             centre, sd = [0.5, 0.5], [0.3, 0.3]
         opinions = np.stack([first, _log_odds(votes, counts)], axis=-1)
         weights = _pool(opinions, np.log(counts), generator, np.array(centre), np.array(sd))
-        return Trained(forest, on_data, counts, bool(has_evidence), weights)
+        return Trained(forest, on_data, counts, has_evidence, weights)
 
 
 class _Forest(NamedTuple):
@@ -111,8 +113,6 @@ class Trained:
 
 def _grow(features: Floats, generator: Integers, trees: int, leaf: int) -> tuple[_Forest, Floats]:
     """A forest, and its out-of-bag votes. Very many cases get larger leaves."""
-    from sklearn.ensemble import ExtraTreesClassifier  # slow to import, and often not needed
-
     quantiles = np.sort(features[:: 1 + len(features) // 4096], axis=0)
     forest = ExtraTreesClassifier(
         trees,
@@ -172,8 +172,6 @@ def _pool(
     opinions: Floats, base: Floats, generator: Integers, centre: Floats, sd: Floats
 ) -> Floats:
     """The most probable weight of each opinion in a log-linear pool."""
-    from scipy.optimize import minimize
-
     everyone = np.arange(len(generator))
 
     def cost(weights: Floats) -> tuple[float, Floats]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.stats import mannwhitneyu
 
 from ..vocabulary.arrays import Flags, Floats
 from .boundaries import below
@@ -61,8 +62,6 @@ def separation(
 
 def tends_higher(sample: Floats, other: Floats) -> Evidence:
     """The evidence that `sample` tends to exceed `other`. A tied pair is no evidence."""
-    from scipy.stats import mannwhitneyu  # takes most of a second to import
-
     p = mannwhitneyu(sample, other, alternative="greater").pvalue
     return p, p, below(other, sample).mean() / other.size, False
 

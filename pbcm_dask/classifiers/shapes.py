@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+lazy from sklearn.utils.extmath import randomized_svd
 
 from ..vocabulary.arrays import Flags, Floats
 
@@ -19,8 +20,6 @@ class Shapes(NamedTuple):
     @classmethod
     def of(cls, y: Floats) -> Self:
         """Find the main ways in which these data sets, one to a row, differ in shape."""
-        from sklearn.utils.extmath import randomized_svd  # slow to import, and often not needed
-
         present = np.asarray(np.isfinite(y).all(axis=0))
         scores = _standardised(y[:: 1 + len(y) // 4096, present])
         return cls(present, randomized_svd(scores - scores.mean(0), _COMPONENTS, random_state=0)[2])

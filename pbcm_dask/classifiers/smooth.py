@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import betaln
 
 from ..vocabulary.arrays import Floats, Integers
 from .rule import Rule
@@ -67,8 +68,6 @@ def step_chance(in_a: Floats, in_b: Floats, base: float) -> Floats:
 
     Entry [i, j] of each matrix is about one flat stretch, from edge i of the cells to edge j.
     """
-    from scipy.special import betaln  # slow to import, and no other classifier needs it
-
     cells = in_a.size
     upto_a, upto_b = np.r_[0, np.cumsum(in_a)], np.r_[0, np.cumsum(in_b)]
     alpha = np.abs(upto_a - upto_a[:, None]) + base

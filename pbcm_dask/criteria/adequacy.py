@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from ..fitting.curve import Curve
-from ..fitting.problem import Fits, Problem
+from ..binding.bound import Fits, Problem
+from ..binding.formula import Curve
+from ..binding.simulator import Simulation
 from ..fitting.search import Search
-from ..fitting.simulation import Simulation
-from ..fitting.tiles import CACHE, tiles
+from ..numerics.tiles import CACHE, tiles
 from ..vocabulary.arrays import Floats, Integers, Keys
 from ..vocabulary.losses import Data
 from ..vocabulary.streams import drawn_keys, seed_for, stream

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ..fitting.curve import Curve
-from ..fitting.problem import Fits, Problem
+from ..binding.bound import Fits, Problem
+from ..binding.formula import Curve
+from ..binding.table import tabulate
 from ..fitting.search import Search
-from ..fitting.table import tabulate
 from ..vocabulary.arrays import Floats, Keys
 from ..vocabulary.losses import Data, SquaredError
 from ..vocabulary.situation import Situation
@@ -26,7 +26,7 @@ class Score(NamedTuple):
 
 
 class Criterion(NamedTuple):
-    measure: Callable[["Assessment"], Score]
+    measure: Callable[[Assessment], Score]
     larger_is_better: bool = False
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..fitting.simulation import Simulation
+from ..binding.simulator import Simulation
 from ..vocabulary.arrays import Flags, Floats, Integers
 from ..vocabulary.binomial import Binomial
 from ..vocabulary.gaussian import Gaussian

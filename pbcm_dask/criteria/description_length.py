@@ -7,13 +7,13 @@ from threading import Lock
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from ..fitting.curve import Curve
+from ..binding.bound import Problem
+from ..binding.formula import Curve
+from ..binding.table import tabulate
 from ..fitting.polish import local_shape
-from ..fitting.problem import Problem
 from ..fitting.search import Search
-from ..fitting.sobol import sobol
-from ..fitting.table import tabulate
-from ..fitting.tiles import joined, tiles
+from ..numerics.sobol import sobol
+from ..numerics.tiles import joined, tiles
 from ..vocabulary.arrays import Flags, Floats
 from ..vocabulary.digests import digest
 from ..vocabulary.gaussian import Gaussian

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..fitting.curve import Curve
-from ..fitting.problem import Problem
-from ..fitting.shared import coarseness
-from ..fitting.table import tabulate
+from ..binding.bound import Problem
+from ..binding.formula import Curve
+from ..binding.simulator_table import coarseness
+from ..binding.table import tabulate
 from .assessment import Withheld
 from .description_length import fisher_penalty
 

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaincinv, logit, ndtri
 
-from ..fitting.problem import Fits, Problem
-from ..fitting.sobol import sobol
-from ..fitting.table import MOST_NUMBERS, Table
-from ..fitting.tiles import CACHE, joined, tiles
+from ..binding.bound import Fits, Problem
+from ..binding.table import MOST_NUMBERS, Table
+from ..numerics.sobol import sobol
+from ..numerics.tiles import CACHE, joined, tiles
 from ..vocabulary.arrays import Flags, Floats
 from ..vocabulary.losses import Data
 from .laplace import Bells, climb

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.special import expit
 
+from ..binding.bound import Problem
 from ..fitting.polish import local_shape
-from ..fitting.problem import Problem
-from ..fitting.steps import kernel
-from ..fitting.tiles import tiles
+from ..numerics.kernels import kernel
+from ..numerics.tiles import tiles
 from ..vocabulary.arrays import Flags, Floats, Integers
 from ..vocabulary.losses import Data, Objective
 

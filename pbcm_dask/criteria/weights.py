@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..fitting.steps import kernel
+from ..numerics.kernels import kernel
 from ..vocabulary.arrays import Flags, Floats
 
 FREEDOM = 4

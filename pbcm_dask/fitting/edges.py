@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..binding.bound import Fits, Problem
 from ..vocabulary.arrays import Floats
 from ..vocabulary.losses import Data, Objective
 from ..vocabulary.noise import Likelihood
 from .polish import polish
-from .problem import Fits, Problem
 
 _WIDTHS = (1e-3, 1e-3, 1e-4, 1e-4)
 

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from ..binding.bound import Fits, Problem
 from ..vocabulary.arrays import Keys
 from ..vocabulary.design import as_design
 from ..vocabulary.errors import whole
 from ..vocabulary.losses import Data
 from ..vocabulary.model import Model, Simulator
-from .problem import Fits, Problem
 
 MOST_ROWS = 2**22
 

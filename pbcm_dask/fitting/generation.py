@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..binding.bound import Problem
+from ..binding.formula import Curve
+from ..binding.simulator import Simulation
+from ..binding.table import undefined
 from ..vocabulary.arrays import Floats
 from ..vocabulary.losses import Data
 from ..vocabulary.model import Model
 from ..vocabulary.noise import Proportions
 from ..vocabulary.situation import Situation
 from ..vocabulary.streams import drawn_keys, stream
-from .curve import Curve
-from .problem import Problem
-from .simulation import Simulation
-from .table import undefined
 
 Draw = Callable[[int, np.random.Generator], Floats]
 """Makes so many parameter sets, one to a column."""

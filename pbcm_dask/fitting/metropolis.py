@@ -7,15 +7,15 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..binding.bound import Fits, Problem
+from ..numerics.kernels import kernel
+from ..numerics.sobol import sobol
+from ..numerics.tiles import joined, tiles
 from ..vocabulary.arrays import Floats, Integers, Keys
 from ..vocabulary.errors import whole
 from ..vocabulary.losses import Data
 from ..vocabulary.model import Model, Simulator
 from .fitter import Fitter
-from .problem import Fits, Problem
-from .sobol import sobol
-from .steps import kernel
-from .tiles import joined, tiles
 
 
 @dataclass(frozen=True)

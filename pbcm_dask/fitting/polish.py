@@ -2,24 +2,25 @@
 
 import numpy as np
 
+from ..binding.bound import Problem
+from ..binding.finite_differences import derivatives, probes
+from ..numerics.tiles import tiles
 from ..vocabulary.arrays import Floats, Integers
 from ..vocabulary.losses import Data, Objective
 from . import steps
-from .problem import Problem
-from .tiles import tiles
 
 
 def local_shape(
     problem: Problem, objective: Objective, data: Data, trial: Floats, which: Integers
 ) -> tuple[Floats, Floats, Floats]:
     """The total, its gradient and its expected curvature at these rows of `trial`."""
-    values = steps.probes(trial, which, problem.box)
+    values = probes(trial, which, problem.box)
     means = problem.source.predict(values)
     centre = np.ascontiguousarray(means[:, : data.size])
     slope, weight = objective.derivatives(centre, data.y)
     if data.weight is not None:
         slope, weight = slope * data.weight, weight * data.weight
-    shape = steps.derivatives(values, *map(np.ascontiguousarray, (means, slope, weight)))
+    shape = derivatives(values, *map(np.ascontiguousarray, (means, slope, weight)))
     return objective.total(centre, data), *shape
 
 

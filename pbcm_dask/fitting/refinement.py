@@ -6,10 +6,10 @@ and then let the best points race on fresh seeds.
 
 import numpy as np
 
+from ..binding.bound import Fits, Problem
 from ..vocabulary.arrays import Floats, Keys
 from ..vocabulary.losses import Data
 from ..vocabulary.streams import drawn_keys, seed_for, stream
-from .problem import Fits, Problem
 
 STEPS_FOR_A_PARAMETER = 12
 _POOL = 64

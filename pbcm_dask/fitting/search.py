@@ -4,19 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..binding.bound import Fits, Problem
+from ..binding.formula import Curve
+from ..binding.table import Table
+from ..numerics.sobol import sobol
+from ..numerics.tiles import CACHE, joined, tiles
 from ..vocabulary.arrays import Flags, Floats, Integers, Keys
 from ..vocabulary.errors import whole
 from ..vocabulary.losses import Data, SquaredError
-from .curve import Curve
+from ..vocabulary.situation import Situation
 from .edges import settle_on_edges
 from .fitter import Fitter
 from .polish import polish
-from .problem import Fits, Problem
 from .refinement import refine
-from .sobol import sobol
 from .starts import best_by_region, degenerate, spread_out, surprising
-from .table import Table
-from .tiles import CACHE, joined, tiles
 
 
 @dataclass(frozen=True)
@@ -117,3 +118,8 @@ def scan(problem: Problem, table: Table, data: Data, regions: int) -> tuple[Floa
         best_by_region(problem.against_table(data.take(batch)), regions) for batch in batches
     )
     return least, where
+
+
+def with_fitter(situation: Situation) -> Situation:
+    """Fill in the default, which the vocabulary cannot know."""
+    return situation if situation.fit is not None else replace(situation, fit=Search())

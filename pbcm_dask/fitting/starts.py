@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..numerics.kernels import kernel
 from ..vocabulary.arrays import Flags, Floats, Integers
-from .steps import Optima, kernel
+from .steps import Optima
 
 
 @kernel

@@ -1,5 +1,36 @@
 """Built-in models, made with the same two decorators as yours."""
 
-import lazy_loader
+lazy from .accumulators import CA, LA, LCA, accumulator_outcomes, choice_design
+lazy from .grammar import CC, MILLER_LISTS, PARSER, grammar_design
+lazy from .integration import FLMP, linear_integration
+lazy from .practice import GPE, PPE, PPM2, PPM3, PavlikAnderson, PPM1a
+lazy from .retention import M1, M2, M3, exponential, power
+lazy from .schedules import endpoints_stability, schedule, stand_in_stability
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "CA",
+    "CC",
+    "FLMP",
+    "GPE",
+    "LA",
+    "LCA",
+    "M1",
+    "M2",
+    "M3",
+    "MILLER_LISTS",
+    "PARSER",
+    "PPE",
+    "PPM2",
+    "PPM3",
+    "PPM1a",
+    "PavlikAnderson",
+    "accumulator_outcomes",
+    "choice_design",
+    "endpoints_stability",
+    "exponential",
+    "grammar_design",
+    "linear_integration",
+    "power",
+    "schedule",
+    "stand_in_stability",
+]

@@ -7,10 +7,10 @@ import numpy as np
 import xarray as xr
 
 from ..classifiers import Learned
-from ..grid.hypotheses import hypotheses
-from ..grid.recovery import recovery
-from ..grid.run import run
-from ..grid.store import Location, local
+from ..crossfitting.hypotheses import hypotheses
+from ..crossfitting.recovery import recovery
+from ..execution.run import run
+from ..storage.store import Location, local
 from .artificial import RULES
 from .crossfits import NBS, NTS
 

@@ -11,7 +11,7 @@ from dask.delayed import delayed
 
 from ..classifiers import KNN, Smooth, paper
 from ..classifiers.rule import Rule
-from ..grid.run import run
+from ..execution.run import run
 from ..vocabulary.arrays import Floats
 from ..vocabulary.errors import InputError, whole
 from ..vocabulary.streams import seed_for, settle_seed, stream
@@ -146,6 +146,6 @@ def table(ours: xr.DataArray, theirs: dict, style: str) -> str:
         rows.append([name, *(f"{a:>6}/{b:<6}" for a, b in zip(left, right, strict=True))])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        " ".join([name.ljust(widths[0]), *map(str.center, cells, widths[1:])]).rstrip()
+        " ".join([name.ljust(widths[0]), *map(str.center, cells, widths[1:], strict=True)]).rstrip()
         for name, *cells in rows
     )

@@ -7,9 +7,9 @@ import numpy as np
 import xarray as xr
 
 from .. import models
+from ..crossfitting.crossfit import crossfit
 from ..fitting.metropolis import Metropolis
-from ..grid.crossfit import crossfit
-from ..grid.store import Location
+from ..storage.store import Location
 from ..vocabulary.binomial import Binomial
 from ..vocabulary.model import Model
 from ..vocabulary.noise import Runs

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from ..fitting.curve import Curve
-from ..fitting.tiles import quietly_on_one_core
+from ..binding.formula import Curve
+from ..comparison.compare import compare
+from ..comparison.fit import fit
 from ..models.practice import GPE, PPM2, PPM3, PPM1a
 from ..models.schedules import STABILITIES, schedule
-from ..studies.compare import compare
-from ..studies.fit import fit
-from ..studies.sources import read_table
+from ..numerics.tiles import quietly_on_one_core
+from ..reading.sources import read_table
 from ..vocabulary.arrays import Floats
 from ..vocabulary.design import as_design
 from ..vocabulary.errors import InputError

@@ -7,8 +7,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, NullLocator
 
-from ..grid.derived import pairs_of, square
-from ..grid.differences import differences as differences_of
+from ..crossfitting.derived import pairs_of, square
+from ..crossfitting.differences import differences as differences_of
 from ..vocabulary.arrays import Floats
 from ..vocabulary.errors import InputError
 from .selection import kind_of, labels, one_of, pooled, simulated, with_dims

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from ..classifiers.difference import difference
-from ..grid.derived import square
+from ..crossfitting.derived import square
 from ..vocabulary.model import CANNOT_SAY
 from .selection import kind_of, labels, mean_over_rest, one_of, pooled, with_dims
 from .style import GREY, caption, legend, literal, look, name_columns, name_rows, prepared

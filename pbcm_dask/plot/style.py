@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+lazy from matplotlib import pyplot
 
 INK, GREY = "#1a1a1a", "#8a8a8a"
 # Okabe and Ito's colours. Dashes and markers repeat what they say, and in other periods.
@@ -22,8 +23,6 @@ def look(number: int, **changes: Any) -> dict[str, Any]:
 
 def prepared(ax: Axes | None, height: float = 3.8) -> Axes:
     if ax is None:
-        from matplotlib import pyplot  # only here, so that a report leaves pyplot alone
-
         ax = pyplot.subplots(figsize=(5.8, height), layout="constrained")[1]
     ax.spines[["top", "right"]].set_visible(False)
     return ax

@@ -104,7 +104,7 @@ def _parts_of_object(value: Any) -> list[Any]:
         return [type(value), {k: v for k, v in state.items() if k not in _NO_SETTINGS}]
     try:
         recipe = value.__reduce_ex__(4)
-    except (TypeError, pickle.PicklingError):  # a lock or an open file is no model setting
+    except TypeError, pickle.PicklingError:  # a lock or an open file is no model setting
         return [type(value).__name__]
     if isinstance(recipe, str):
         return [recipe]

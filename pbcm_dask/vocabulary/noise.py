@@ -59,7 +59,7 @@ class Noise:
         kind = "whole numbers from 1 to 1,000,000,000" if count else "positive numbers"
         try:
             values = np.array(given, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"{name} must be {kind}, not {given!r}.") from None
         valid = np.isfinite(values) & (values > 0)
         if count:

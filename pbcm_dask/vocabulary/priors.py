@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
+lazy from scipy import stats
 
 from .arrays import Floats
 from .digests import digest
@@ -52,7 +53,7 @@ def as_prior(name: str, given: Any) -> Prior:
         return _from_distribution(name, given)
     try:
         low, high = map(float, given)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"{name} must be a (low, high) range, a scipy.stats distribution or a fixed number, "
             f"not {given!r}."
@@ -76,8 +77,6 @@ def _from_distribution(name: str, given: Any) -> Prior:
         raise InputError(f"The prior of {name} must be one valid, continuous distribution.")
     support = np.asarray(given.support(), float)
     low, high = np.where(np.isfinite(support), support, quantiles[[0, -1]])
-    from scipy import stats  # slow to import, unless the user already has
-
     family = type(getattr(given, "dist", given))
     if hasattr(given, "dist") and family is type(getattr(stats, given.dist.name, None)):
         settings = [*map(str, given.args), *(f"{k}={v}" for k, v in sorted(given.kwds.items()))]

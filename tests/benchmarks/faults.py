@@ -18,11 +18,11 @@ import numpy as np
 import xarray as xr
 
 import pbcm_dask as pb
-from pbcm_dask.interfaces.cli.loading import load_study
+from pbcm_dask.cli.loading import load_study
 from pbcm_dask.vocabulary.errors import StoreError
-from tests.grid import faults
-from tests.grid.small_study import assert_same_numbers, coins, decay, files, finished, saved, study
 from tests.loopback import command, wait_for
+from tests.small_study import assert_same_numbers, coins, decay, files, finished, saved, study
+from tests.storage import faults
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "study.py"
 SMALL = {"models": (decay, coins), "replicates": 24, "chunk": 4}
@@ -65,10 +65,10 @@ def scripts(folder):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
         [
-            "tests.grid.faults",
-            "tests.grid.small_study",
-            "pbcm_dask.grid.crossfit",
-            "pbcm_dask.grid.skeleton",
+            "tests.storage.faults",
+            "tests.small_study",
+            "pbcm_dask.crossfitting.crossfit",
+            "pbcm_dask.storage.zarr_metadata",
         ]
     )
     finished(old := folder / "old", **SMALL)

@@ -14,11 +14,11 @@ import numpy as np
 import psutil
 
 import pbcm_dask as pb
-from pbcm_dask.grid import feeding
-from pbcm_dask.grid.crossfit import plan
-from pbcm_dask.grid.forecast import forecast as estimate
-from pbcm_dask.grid.run import finish
-from pbcm_dask.grid.store import Store
+from pbcm_dask.crossfitting.crossfit import plan
+from pbcm_dask.crossfitting.forecast import forecast as estimate
+from pbcm_dask.execution import submission as feeding
+from pbcm_dask.execution.run import finish
+from pbcm_dask.storage.store import Store
 
 MEMORY = [pb.models.M1, pb.models.M2, pb.models.M3]
 
@@ -40,7 +40,7 @@ def run(models, situations, replicates):
 def warm_cluster(workers):
     with pb.cluster(workers=workers) as client:
         client.wait_for_workers(workers)
-        client.run(exec, "import pbcm_dask.grid.plan")
+        client.run(exec, "import pbcm_dask.crossfitting.plan")
         run(MEMORY, grid(4 * workers), 200)
         yield client
 

@@ -9,11 +9,12 @@ import numpy as np
 from scipy import stats
 
 import pbcm_dask as pb
+from pbcm_dask.binding import kinds
 from pbcm_dask.criteria.assessment import Assessment
-from pbcm_dask.fitting import setting
 from pbcm_dask.fitting.generation import from_prior, generate
-from pbcm_dask.fitting.tiles import quietly_on_one_core
+from pbcm_dask.fitting.search import with_fitter
 from pbcm_dask.models import FLMP, M1, M2, M3, exponential, power
+from pbcm_dask.numerics.tiles import quietly_on_one_core
 from pbcm_dask.vocabulary.losses import Data
 from tests.criteria.quadrature import by_quadrature, flmp_by_quadrature
 
@@ -24,9 +25,9 @@ LEVELS = np.array([(a, v) for a in [np.nan, 1, 2, 3, 4, 5] for v in [np.nan, 1, 
 
 def assessment(model, x, noise, y, precise=False, **options):
     """One model fitted to data sets, one to a column."""
-    situation = setting.with_fitter(pb.Situation(x, noise, **options))
+    situation = with_fitter(pb.Situation(x, noise, **options))
     data = y if isinstance(y, Data) else Data(np.ascontiguousarray(y, float))
-    problem, keys = setting.problem(model, situation), np.arange(data.size, dtype=np.uint64)
+    problem, keys = kinds.problem(model, situation), np.arange(data.size, dtype=np.uint64)
     with quietly_on_one_core():
         values = situation.fit(problem, data, keys).values
     return Assessment(problem, situation, data, values, keys, precise)
@@ -34,7 +35,7 @@ def assessment(model, x, noise, y, precise=False, **options):
 
 def synthetic(model, x, noise, count):
     with quietly_on_one_core():
-        source = setting.source(model, pb.Situation(x, noise))
+        source = kinds.source(model, pb.Situation(x, noise))
         return generate(source, from_prior(model), 2, range(count))[1]
 
 

@@ -4,7 +4,7 @@ from scipy import stats
 
 import pbcm_dask as pb
 from pbcm_dask.criteria.adequacy import adequacy
-from pbcm_dask.fitting.tiles import quietly_on_one_core
+from pbcm_dask.numerics.tiles import quietly_on_one_core
 from tests.criteria.cases import DELAYS, assessment
 
 

@@ -7,8 +7,8 @@ from scipy.special import logsumexp
 
 import pbcm_dask as pb
 from pbcm_dask.criteria.catalogue import CRITERIA, as_criteria, assess
-from pbcm_dask.fitting.tiles import quietly_on_one_core
 from pbcm_dask.models import M1, M2, M3, exponential, power
+from pbcm_dask.numerics.tiles import quietly_on_one_core
 from pbcm_dask.vocabulary.losses import Data
 from tests.criteria.cases import DELAYS, TIMES, assessment, product, synthetic
 

@@ -4,7 +4,7 @@ import xarray as xr
 from scipy import stats
 
 import pbcm_dask as pb
-from pbcm_dask.interfaces.paper_findings import findings
+from pbcm_dask.reporting.paper_findings import findings
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import pytest
 from scipy import optimize, stats
 
 import pbcm_dask as pb
-from pbcm_dask.interfaces.cli import main
+from pbcm_dask.cli import main
 from pbcm_dask.models import GPE, PPM3, PPM1a
 from pbcm_dask.paper.prediction import prediction
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pbcm_dask as pb
-from tests.grid.small_study import files
+from tests.small_study import files
 
 WAYS = {
     "a name": ("X = 1", "X", "X = 2"),

@@ -1,0 +1,1 @@
+"""Starting Dask clusters, on this machine or on a job queue."""

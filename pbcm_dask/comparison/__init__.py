@@ -1,0 +1,1 @@
+"""Questions about observed data: the fits, the verdict and the group."""

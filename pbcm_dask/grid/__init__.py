@@ -1,1 +1,0 @@
-"""Labelled, lazy and checkpointed results: the layer that knows xarray, Dask and Zarr."""

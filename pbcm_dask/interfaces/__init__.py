@@ -1,1 +1,0 @@
-"""Where results meet people and machines: text, pages, the command line and clusters."""

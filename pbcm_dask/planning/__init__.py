@@ -1,0 +1,1 @@
+"""Questions about a planned experiment: where to measure, and how often."""

@@ -1,0 +1,111 @@
+"""The plots of a report, drawn without pyplot and embedded as SVG."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from html import escape
+
+import numpy as np
+import xarray as xr
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from .. import plot
+from ..crossfitting.derived import pairs_of, square
+from ..plot.designs import predictors
+from ..plot.selection import labels
+
+_MOST_PANELS = 12
+_MOST_PAIRS = 6
+_STYLE = {
+    "font.size": 9,
+    "svg.fonttype": "none",  # text stays text, which a browser can draw in any script
+    "svg.hashsalt": "pbcm_dask",
+}
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Plots under one caption. Each is its own image, so that they wrap on a narrow screen."""
+
+    plots: Sequence[Callable[[Axes], object]]
+    caption: str
+    inches: tuple[float, float] = (4.35, 3.2)
+
+    def html(self) -> str:
+        images = "".join(map(self._image, self.plots))
+        return (
+            f"<figure><div>{images}</div><figcaption>{escape(self.caption)}</figcaption></figure>"
+        )
+
+    def _image(self, draw: Callable[[Axes], object]) -> str:
+        svg = io.BytesIO()
+        with style.context(["default", _STYLE]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            figure = Figure(self.inches, layout="constrained")
+            draw(ax := figure.subplots())
+            figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator")))
+        words = " ".join(f"{ax.get_title('left')} {ax.get_ylabel()} by {ax.get_xlabel()}".split())
+        source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+        return f'<img alt="Plot: {escape(words.removeprefix("by "))}" src="{source}">'
+
+
+def fits(result: xr.Dataset) -> Iterator[Panels]:
+    caption = "The data, and each model at its best-fitting parameters."
+    if not result.winner.dims:
+        yield Panels([partial(plot.fits, result)], caption, (5.6, 3.5))
+        return
+    (by,), everyone = result.winner.dims, result.winner.size
+    if everyone > _MOST_PANELS:
+        yield Panels([partial(plot.fits, result)], "The whole group.", (5.6, 3.5))
+        caption += f" These are the first {_MOST_PANELS // 2} of {everyone:,} participants."
+    shown = range(everyone if everyone <= _MOST_PANELS else _MOST_PANELS // 2)
+    yield Panels([partial(plot.fits, result.isel({by: each})) for each in shown], caption)
+
+
+def differences(result: xr.Dataset) -> Panels:
+    compared = result.attrs["result"] == "compare"
+    pairs = list(pairs_of(labels(result, "model") if compared else square(result)[1]))
+    shown: Sequence[str | None] = pairs if len(pairs) <= _MOST_PAIRS else [None]
+    caption = (
+        "The difference in fit between two models, on data simulated from each. The less the two "
+        "overlap, the better the difference tells them apart. The axis compresses the tails."
+        + " Black marks the observed data." * compared
+        + f" This is one of {len(pairs):,} pairs." * (len(shown) < len(pairs))
+    )
+    plots = [partial(plot.differences, result, pair=pair) for pair in shown]
+    return Panels(plots, caption, (5.6, 3.5)) if len(plots) == 1 else Panels(plots, caption)
+
+
+def design(result: xr.Dataset) -> Panels:
+    return Panels(
+        [partial(plot.design, result, x=name) for name in predictors(result)],
+        "Where each design measures. A dot's area is its number of trials.",
+        (5.6, 2.6),
+    )
+
+
+def parameters(result: xr.Dataset) -> Iterator[Panels]:
+    name = next((n for n in ("simulated_estimate", "parameter_bias", "truth") if n in result), None)
+    if name is None:
+        return
+    known = result[name].notnull()
+    if "fitter" in result.coords:
+        known &= result.generator.isin(result.fitter)
+    if not known.any():
+        return
+    known = known.any([dim for dim in known.dims if dim not in ("generator", "parameter")])
+    models, names = labels(known, "generator"), labels(known, "parameter")
+    own = np.argwhere(known.values.reshape(len(models), len(names)))
+    caption = "Each model was fitted to data simulated from itself at known parameter values."
+    if name == "parameter_bias" or len(own) > _MOST_PANELS:
+        yield Panels([partial(plot.parameters, result)], caption, (5.6, 1.4 + 0.2 * len(own)))
+    else:
+        plots = [
+            partial(plot.parameters, result, model=models[m], parameter=names[p]) for m, p in own
+        ]
+        yield Panels(plots, f"{caption} Perfect estimates would lie on the line.", (2.15, 2.25))

@@ -1,0 +1,178 @@
+"""A methods paragraph for a paper, and the works that it cites."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+import xarray as xr
+
+from ..comparison.verdict import CLEARLY
+from ..plot.selection import labels
+from .verdicts import noise_in_words
+
+_LOSSES = {"nll": "maximum likelihood", "mse": "least squares"}
+_REFERENCES = {
+    "Geurts et al., 2006": "Geurts, P., Ernst, D., & Wehenkel, L. (2006). Extremely randomized "
+    "trees. Machine Learning, 63, 3-42.",
+    "Schultheis & Singhaniya, 2015": "Schultheis, H., & Singhaniya, A. (2015). Decision criteria "
+    "for model comparison using the parametric bootstrap cross-fitting method. Cognitive Systems "
+    "Research, 33, 100-121.",
+    "Stephan et al., 2009": "Stephan, K. E., Penny, W. D., Daunizeau, J., Moran, R. J., & Friston, "
+    "K. J. (2009). Bayesian model selection for group studies. NeuroImage, 46, 1004-1017.",
+    "Wagenmakers et al., 2004": "Wagenmakers, E.-J., Ratcliff, R., Gomez, P., & Iverson, G. J. "
+    "(2004). Assessing model mimicry using the parametric bootstrap. Journal of Mathematical "
+    "Psychology, 48, 28-50.",
+}
+_METHOD = (
+    "parametric bootstrap cross-fitting method (PBCM; Wagenmakers et al., 2004; Schultheis & "
+    "Singhaniya, 2015)"
+)
+
+
+def paragraph(result: xr.Dataset, situations: Sequence[dict[str, str]] = ()) -> str:
+    """`situations` are a store's records of its noises, fitters and losses."""
+    compared = result.attrs["result"] == "compare"
+    sentences = _comparison(result) if compared else _study(result, situations)
+    return " ".join([*sentences, _software(result)])
+
+
+def references(text: str) -> list[str]:
+    return [work for citation, work in _REFERENCES.items() if citation in text]
+
+
+def models_of(result: xr.Dataset) -> dict[str, dict[str, str]]:
+    """The settings of the models that are left in a result."""
+    known = json.loads(result.attrs["models"])
+    dims = [dim for dim in ("model", "generator", "fitter") if dim in result.coords]
+    left = {name for dim in dims for name in labels(result, dim)} or known
+    return {name: settings for name, settings in known.items() if name in left}
+
+
+def listed(items: Sequence[object], word: str = "and") -> str:
+    *first, last = map(str, items)
+    return f"{', '.join(first)} {word} {last}" if first else last
+
+
+def _ranges(result: xr.Dataset) -> str:
+    models = []
+    for model, settings in models_of(result).items():
+        alike = groupby(settings, settings.__getitem__)
+        own = [_setting(", ".join(names), label) for label, names in alike]
+        models.append(f"{model}, {listed(own or ['none'])}")
+    return f"Parameters, with uniform priors on ranges, were: for {'; for '.join(models)}."
+
+
+def _fitting(losses: Iterable[str], fitters: Iterable[str]) -> str:
+    search = "a search that starts from a quasi-random table of parameter values"
+    ways = [search if each == "Search()" else each for each in dict.fromkeys(fitters)]
+    return (
+        f"{listed([_LOSSES[loss] for loss in dict.fromkeys(losses)], 'or')}, with "
+        f"{listed(ways, 'or')}"
+    )
+
+
+def _setting(name: str, label: str) -> str:
+    if label.startswith("("):
+        return f"{name} in {label}"
+    return f"{name} ~ {label}" if "(" in label or " " in label else f"{name} fixed at {label}"
+
+
+def _comparison(result: xr.Dataset) -> Iterator[str]:
+    attrs, names, people = result.attrs, labels(result, "model"), result.winner.size
+    variant = "data-informed" if attrs["informed"] else "data-uninformed"
+    yield f"We compared the models {listed(names)} with the {variant} {_METHOD}."
+    yield _ranges(result)
+    points = result.y.count("point").values
+    span = listed([f"{n:,}" for n in dict.fromkeys((points.min(), points.max()))], "to")
+    whose = f" from each of {people:,} participants" * bool(result.winner.dims)
+    dropped = int(result.dropped.sum())
+    yield (
+        f"The data were {span} points{whose}"
+        + f", after {dropped:,} missing {'was' if dropped == 1 else 'were'} dropped" * bool(dropped)
+        + f". We assumed {noise_in_words(np.ravel(result.noise.values))}."
+    )
+    source = "fits to resamples of the data" if attrs["informed"] else "its priors"
+    designs = len(np.unique(result.design_number)) if "design_number" in result else 1
+    yield (
+        (f"For each of the {designs:,} designs, we" if designs > 1 else "We")
+        + f" simulated {attrs['nbs'] + attrs['nts']:,} data sets from each model, with parameters "
+        f"drawn from {source}, and fitted every model to each by "
+        f"{_fitting([attrs['loss']], [attrs['fit']])}."
+    )
+    if (result.clipped > 0).any():
+        yield "Predictions that the noise does not allow were clipped to its limits."
+    yield (
+        f"Of each model's data sets, {attrs['nbs']:,} (NBS) trained a classifier and "
+        f"{attrs['nts']:,} tested it. It used extremely randomized trees (Geurts et al., 2006) on "
+        "the losses and estimates, together with the marginal likelihoods if every model had "
+        "one, and otherwise with the data. Its probabilities were calibrated on out-of-bag votes."
+    )
+    weights = [f"{p:.3g} for {name}" for name, p in zip(names, result.prior.values, strict=True)]
+    priors = listed(weights) if np.ptp(result.prior.values) > 1e-9 else "equal"
+    yield f"The models' prior probabilities were {priors}."
+    if result.against_constant.notnull().any():
+        test = f"fitted better than a constant (F test, p ≤ {CLEARLY:g})"
+    else:
+        test = (
+            "was not rejected by a parametric bootstrap test of fit at its own estimate "
+            f"(p ≥ {attrs['min_adequacy']:g})"
+        )
+    yield f"A model won if its probability was at least {attrs['min_probability']:g} and it {test}."
+    if result.winner.dims:
+        yield (
+            "Each model's share of the population was estimated from the participants' likelihood "
+            "ratios, under a uniform Dirichlet prior (Stephan et al., 2009)."
+        )
+
+
+def _study(result: xr.Dataset, situations: Sequence[dict[str, str]]) -> Iterator[str]:
+    kind, attrs, names = result.attrs["result"], result.attrs, listed(list(models_of(result)))
+    if kind == "fit":
+        yield f"We fitted {names} by {_fitting([attrs['loss']], [attrs['fit']])}."
+    else:
+        yield f"We studied the models {names} with the {_METHOD}."
+    yield _ranges(result)
+    if kind in ("crossfit", "recovery", "hypotheses"):
+        within = ("generator", "fitter", "replicate", "classifier", "nbs", "pair", "hypothesis")
+        lead = {"crossfit": "loss", "recovery": "accuracy", "hypotheses": "p_value"}[kind]
+        factors = [str(name) for name in result[lead].coords if name not in within]
+        if levels := [f"{f} ({', '.join(map(str, labels(result, f)))})" for f in factors]:
+            yield f"The situations were all combinations of {listed(levels)}."
+    if kind == "crossfit":
+        yield (
+            f"We simulated {result.sizes.get('replicate', 1):,} data sets from each model"
+            f"{' in each situation' * bool(factors)}, and fitted every model to each."
+        )
+    if situations:
+        noises, losses, fitters = ([s[key] for s in situations] for key in ("noise", "loss", "fit"))
+        yield (
+            f"The data had {noise_in_words(noises)}, and were fitted by "
+            f"{_fitting(losses, fitters)}."
+        )
+    if kind == "recovery":
+        yield (
+            f"We trained {listed(labels(result, 'classifier'))} on "
+            f"{listed([f'{n:,}' for n in labels(result, 'nbs')], 'or')} data sets from each model "
+            f"(NBS), and tested on {attrs['nts']:,} others."
+        )
+    if kind in ("best_design", "trials_needed"):
+        rule = "the marginal likelihood" if attrs["rule"] == "evidence" else "a trained classifier"
+        yield (
+            f"We searched for {'the points' if kind == 'best_design' else 'a number of trials'} "
+            f"with which {rule} recovers the true model, under {noise_in_words([attrs['noise']])}. "
+            f"Recovery was then counted on {attrs['tested']:,} fresh data sets from each model."
+        )
+    if kind == "hypotheses":
+        yield (
+            "Schultheis and Singhaniya's five hypotheses were tested at a level of "
+            f"{attrs['alpha']:g}, divided among {attrs['family']:,} tests."
+        )
+
+
+def _software(result: xr.Dataset) -> str:
+    libraries = f" ({result.attrs['versions']})" if "versions" in result.attrs else ""
+    return (
+        f"We used pbcm_dask {result.attrs['pbcm_dask']}{libraries}, with seed "
+        f"{result.attrs['seed']}."
+    )

@@ -1,0 +1,259 @@
+"""A comparison in words and tables."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import xarray as xr
+
+from ..comparison.verdict import CLEARLY
+from ..criteria.catalogue import CRITERIA
+from ..vocabulary.model import CANNOT_SAY
+from .blocks import Block, Heading, Paragraph, Table, number
+from .cautions import of_best, on_bound
+
+
+def of_comparison(result: xr.Dataset) -> Iterator[Block]:
+    yield Paragraph(headline(result))
+    yield from standings(result)
+    yield Heading("Can this design tell the models apart?")
+    yield Paragraph(power(result))
+    confusion = _averaged(result.confusion).transpose("generator", "model")
+    yield Table(
+        ["data from", *(f"chose {name}" for name in result.model.values)],
+        [
+            [name, *(f"{share:.0%}" for share in row)]
+            for name, row in zip(confusion.generator.values, confusion.values, strict=True)
+        ],
+    )
+    yield Heading("What do other rules say, and how often are they right?")
+    yield from rules(result)
+
+
+def headline(result: xr.Dataset) -> str:
+    """The verdict in a sentence or two."""
+    if result.winner.dims:
+        return f"Verdict for the group of {result.winner.size}: {_group_verdict(result)}."
+    if (winner := result.winner.item()) == CANNOT_SAY:
+        return f"Verdict: cannot say, because {result.reason.item()}."
+    chance = probability(result.probability.sel(model=winner))
+    return f"Verdict: {winner}, with probability {chance}."
+
+
+def standings(result: xr.Dataset) -> Iterator[Block]:
+    yield from _group(result) if result.winner.dims else _ranking(result)
+
+
+def power(result: xr.Dataset) -> str:
+    rate, models = float(result.recovery.sel(rule="Learned").mean()), result.sizes["model"]
+    return (
+        f"In {result.attrs['nts']:,} test data sets simulated from each model, the true model was "
+        f"the most probable {rate:.1%} of the time. Guessing gives {1 / models:.0%}."
+    )
+
+
+def rules(result: xr.Dataset) -> Iterator[Block]:
+    names, rows = result.model.values.tolist(), []
+    criteria = result.criterion.values.tolist() if "score" in result else []
+    rates = _averaged(result.recovery).values
+    choices = result.choice.transpose("rule", ...).values.reshape(len(rates), -1).tolist()
+    for rule, chosen, rate in zip(result.rule.values.tolist(), choices, rates, strict=True):
+        counts = [(name, chosen.count(name)) for name in (*names, CANNOT_SAY) if name in chosen]
+        words = ", ".join(f"{name} ({n})" if len(chosen) > 1 else name for name, n in counts)
+        scores = [""] * (1 + len(names)) * bool(criteria)
+        if rule in criteria:
+            means = _averaged(result.score.sel(criterion=rule)).values
+            direction = "higher" if CRITERIA[rule].larger_is_better else "lower"
+            scores = [direction, *(number(score, ".5g") for score in means)]
+            if set(chosen) == {CANNOT_SAY} and (result.withheld.sel(criterion=rule) != "").any():
+                words = "no vote"
+        rows.append([rule, words, number(rate, ".1%"), *scores])
+    yield Table(["rule", "chooses", "recovers", *["better is", *names] * bool(criteria)], rows)
+    bound = "evidence" in criteria and result.recovery.sel(rule="evidence").notnull().all()
+    yield Paragraph(
+        "Recovers: how often the rule found the true model in those test data, with ties guessed. "
+        "Learned, a classifier trained on other simulated data, gives the verdict's "
+        "probabilities. k-NN is the classic PBCM, on differences in fit alone."
+        + " No rule can beat evidence, the marginal likelihood, except by luck."
+        * bool(bound and not result.attrs["informed"])
+        + " Scores and rates are means over participants." * bool(result.winner.dims)
+    )
+
+
+def settings(result: xr.Dataset) -> str:
+    """What it takes to get this result again."""
+    attrs = result.attrs
+    return (
+        f"Method: {'data-informed ' * bool(attrs['informed'])}parametric bootstrap cross-fitting "
+        f"(PBCM), with {noise_in_words(np.ravel(result.noise.values))}. NBS {attrs['nbs']:,} "
+        f"(training data sets from each model), fitter {attrs['fit']}, seed {attrs['seed']}."
+    )
+
+
+def noise_in_words(described: Iterable[str]) -> str:
+    """From records such as `Binomial(trials=[20 to 40, 0123456789abcdef])`."""
+    records = list(dict.fromkeys(re.sub(r", [0-9a-f]{16}\b", "", each) for each in described))
+    kinds = dict.fromkeys(each.partition("(")[0] for each in records)
+    kind = " or ".join(_NOISES.get(each, f"{each} noise") for each in kinds)
+    own = [each.partition("(")[2].removesuffix(")") for each in records]
+    own = [re.sub(r"sd=\((.*), (.*)\)", r"sd unknown, log-uniform from \1 to \2", e) for e in own]
+    own = [re.sub(r"[\[\]<>]", "", each) for each in own if each]
+    own = [re.sub(r"trials=([^,]+)", r"\1 trials", each).replace("=", " = ") for each in own]
+    shown = "; ".join(own) if len(own) <= 4 else f"{len(own)} settings, such as {own[0]}"
+    return f"{kind} ({shown})" if shown else kind
+
+
+_NOISES = {
+    "Binomial": "binomial noise",
+    "Multinomial": "multinomial noise",
+    "Runs": "the noise of a limited number of runs",
+}
+
+
+def estimates(fitted: xr.Dataset) -> str:
+    """One model's fit to one data set. An estimate on a bound is shown as that bound."""
+    if "estimate" not in fitted:
+        return ""
+    value, low, high = (fitted[name].values for name in ("estimate", "low", "high"))
+    value = np.where(on_bound(fitted), np.where(value < (low + high) / 2, low, high), value)
+    named = zip(fitted.parameter.values, value, ~np.isnan(low), strict=True)
+    return ", ".join(f"{name}={number(each)}" for name, each, own in named if own)
+
+
+def probability(value: object) -> str:
+    """No simulation shows certainty."""
+    shown = number(value, ".3f")
+    return {"1.000": ">0.999", "0.000": "<0.001"}.get(shown, shown)
+
+
+def withheld(result: xr.Dataset) -> Iterator[str]:
+    """Why criteria cast no vote, with those that share a reason in one sentence."""
+    if "withheld" not in result:
+        return
+    reasons: dict[str, dict[str, None]] = {}
+    given = result.withheld.transpose("criterion", "model", ...).values
+    for criterion, of_models in zip(result.criterion.values, given, strict=True):
+        own = [dict.fromkeys(np.ravel(each).tolist()) for each in of_models]
+        for model, its_reasons in zip(result.model.values, own, strict=True):
+            for reason in filter(None, its_reasons):
+                key = reason if all(reason in each for each in own) else f"for {model}, {reason}"
+                reasons.setdefault(key, {})[criterion] = None
+    for why, criteria in reasons.items():
+        yield f"No vote from {', '.join(criteria)}: {why}."
+
+
+def _ranking(result: xr.Dataset) -> Iterator[Block]:
+    ranked = [result.isel(model=i) for i in np.argsort(-result.probability.values, kind="stable")]
+    yield Table(
+        ["model", "probability", "adequacy", "misfit", result.attrs["loss"], "estimate"],
+        [
+            [
+                each.model.item(),
+                probability(each.probability),
+                "untested" if each.against_constant.notnull() else number(each.adequacy, ".2g"),
+                number(each.misfit, ".1f"),
+                number(each.loss, ".5g"),
+                estimates(each),
+            ]
+            for each in ranked
+        ],
+    )
+    loss = "negative log-likelihood" if result.attrs["loss"] == "nll" else "mean squared error"
+    yield Paragraph(
+        "Probability: that this model produced the data, if one of these did. "
+        f"{_explain_adequacy(result)}{result.attrs['loss']}: the {loss} of the best fit."
+    )
+
+
+def _explain_adequacy(result: xr.Dataset) -> str:
+    return (
+        "Misfit: the model's error on these data over its usual error on its own, so about 1 if "
+        "it is true. Adequacy: the p-value of that misfit; below "
+        f"{result.attrs['min_adequacy']:g}, a model cannot win. "
+    ) * bool(result.adequacy.notnull().any())
+
+
+def _unexplained(result: xr.Dataset) -> xr.DataArray:
+    """The participants whom even their most probable model does not fit."""
+    best = of_best(result)
+    failed = result.probability.isnull().all("model")
+    return (
+        (best.adequacy < result.attrs["min_adequacy"]) | (best.against_constant > CLEARLY) | failed
+    )
+
+
+def _group_verdict(result: xr.Dataset) -> str:
+    top = result.isel(model=int(result.most_common.argmax("model")))
+    name, chance = top.model.item(), probability(top.most_common)
+    if 2 * (unexplained := int(_unexplained(result).sum())) >= result.winner.size:
+        return (
+            f"cannot say, because even the best model does not fit {unexplained} of them. "
+            f"{name} comes closest"
+        )
+    if top.most_common < result.attrs["min_probability"]:
+        return (
+            f"cannot say which model is the most common. {name} leads, but with a probability of "
+            f"only {chance}, below {result.attrs['min_probability']:g}"
+        )
+    return (
+        f"{name} is the most common model, with probability {chance}. An estimated "
+        f"{float(top.share):.0%} of the population follow it (95% interval {_interval(top)})"
+    )
+
+
+def _interval(model: xr.Dataset) -> str:
+    return f"{float(model.share_low):.0%} to {float(model.share_high):.0%}"
+
+
+def _group(result: xr.Dataset) -> Iterator[Block]:
+    (by,), names, winners = (
+        result.winner.dims,
+        result.model.values.tolist(),
+        result.winner.values.tolist(),
+    )
+    yield Table(
+        ["model", "share", "95% interval", "P(most common)", "verdicts won"],
+        [
+            [
+                name,
+                f"{float(each.share):.0%}",
+                _interval(each),
+                probability(each.most_common),
+                f"{winners.count(name)} of {len(winners)}",
+            ]
+            for name, each in ((name, result.sel(model=name)) for name in names)
+        ],
+    )
+    unexplained, best = _unexplained(result), of_best(result)
+    yield Paragraph(
+        "Share: the part of the population that follows a model. Each participant is judged "
+        "against a cross-fit of their own design, and their likelihood ratios are pooled by a "
+        "Dirichlet mixture, which lets people differ."
+        + f" For {int(unexplained.sum())} of them even the best model does not fit: the shares "
+        "say only which of these models comes closest." * bool(unexplained.any())
+    )
+    verdicts = [
+        f"{winner} ({'none fits' if misfits else 'too close'})" if winner == CANNOT_SAY else winner
+        for winner, misfits in zip(winners, unexplained.values, strict=True)
+    ]
+    header = [str(by), "verdict", *(f"P({name})" for name in names)]
+    cells = [list(map(str, result[by].values)), verdicts]
+    cells += [
+        list(map(probability, each)) for each in result.probability.transpose("model", by).values
+    ]
+    if tested := _explain_adequacy(result):
+        header += ["adequacy", "misfit"]
+        cells.append([number(p, ".2g") for p in best.adequacy.values])
+        cells.append([number(ratio, ".1f") for ratio in best.misfit.values])
+    yield Table(header, list(zip(*cells, strict=True)))
+    yield Paragraph(
+        "P: the probability that this model produced the data, if one of these did. A verdict "
+        f"needs {result.attrs['min_probability']:g}. {tested}"
+        + "Both are those of the most probable model."
+        * bool(tested)
+    )
+
+
+def _averaged(values: xr.DataArray) -> xr.DataArray:
+    people = [dim for dim in values.dims if dim not in ("generator", "model", "rule")]
+    return values.sum(people) / values.count(people).where(lambda count: count > 0)

@@ -1,0 +1,1 @@
+"""The store on disk: its schema, manifest, chunks and receipts."""

@@ -1,1 +1,0 @@
-"""Questions that a modeller asks of observed data or of a planned experiment."""

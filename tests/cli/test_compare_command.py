@@ -1,0 +1,98 @@
+import json
+import shutil
+import subprocess
+import sys
+from importlib import import_module
+
+import pandas as pd
+import pytest
+import xarray as xr
+
+from pbcm_dask.cli import main
+from tests.plot.results import MURDOCK
+
+COMMAND = "compare data.csv --models power exponential --x seconds --y recall --replicates 90"
+
+
+@pytest.fixture(autouse=True)
+def beside_the_data(tmp_path, monkeypatch):
+    shutil.copy(MURDOCK, tmp_path / "data.csv")
+    monkeypatch.chdir(tmp_path)
+
+
+def pbcm(more):
+    return main(f"{COMMAND} --seed 1 --criteria bic {more}".split())
+
+
+def test_every_output_agrees_and_stdout_stays_json(capsys, tmp_path):
+    assert pbcm("--trials trials --json --report r.html --csv t.csv --save s.nc") == 0
+    printed = capsys.readouterr()
+    chances = json.loads(printed.out)["probability"]
+    assert printed.err.count("Wrote") == 3
+    assert xr.load_dataset("s.nc").probability.to_series().to_dict() == chances
+    assert pd.read_csv("t.csv", index_col="model").probability.to_dict() == pytest.approx(chances)
+    assert "Verdict: exponential" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("outputs", "message"),
+    [
+        ("--csv ./data.csv", "holds your data"),
+        ("--report link.html", "holds your data"),
+        ("--csv notes.txt", "notes.txt exists, and is no table"),
+        ("--report thesis.zarr", "is no report"),
+        ("--save thesis.zarr", "is no result"),
+        ("--save result.pkl", "must end in .nc"),
+        ("--report absent/r.html", "There is no folder"),
+        ("--report out --csv out", "Two outputs"),
+    ],
+)
+def test_a_bad_place_is_refused_before_computing(outputs, message, capsys, tmp_path, monkeypatch):
+    (tmp_path / "link.html").symlink_to("data.csv")
+    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "thesis.zarr").mkdir()
+    (tmp_path / "thesis.zarr" / "chapter.tex").write_text("mine")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    monkeypatch.setattr(import_module("pbcm_dask.comparison.compare"), "compare", None)
+    assert pbcm(f"--trials 100 {outputs}") == 2
+    assert message in capsys.readouterr().err
+    assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("noise", "message"),
+    [
+        ("", "Say how noisy"),
+        ("--poisson --dispersion 0.1", "go with --trials"),
+        ("--trials n", "'n'"),
+    ],
+)
+def test_a_bad_noise_is_an_error_without_a_traceback(noise, message, capsys):
+    assert pbcm(noise) == 2
+    printed = capsys.readouterr()
+    assert message in printed.err
+    assert not printed.out
+
+
+def test_without_a_report_matplotlib_is_not_imported():
+    script = (
+        "import sys; from pbcm_dask.interfaces.cli import main;"
+        f"main('{COMMAND} --trials absent --csv t.csv'.split());"
+        "sys.exit('matplotlib' in sys.modules)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert "absent" in done.stderr  # it got as far as reading the data
+
+
+def test_five_listeners_follow_the_flmp(reference_data, capsys, tmp_path):
+    arguments = (
+        "--models FLMP linear_integration --x audio_level visual_level --counts k_d --trials n "
+        "--by subject --report listeners.html --seed 1 --replicates 30 --min-adequacy 0.02 "
+        "--criteria"
+    )
+    path = reference_data / "audiovisual_speech_flmp.csv"
+    assert main(["compare", str(path), *arguments.split()]) == 0
+    assert "group of 5: FLMP is the most common model" in capsys.readouterr().out
+    assert "35 points from each of 5" in (tmp_path / "listeners.html").read_text(encoding="utf-8")

@@ -1,0 +1,137 @@
+import asyncio
+import os
+import socket
+import ssl
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import dask
+import pytest
+
+import pbcm_dask as pb
+from pbcm_dask.clusters import job_pool as crew
+from pbcm_dask.execution.job import Phase
+from pbcm_dask.execution.stalls import StalledError
+from pbcm_dask.execution.submission import feed
+from pbcm_dask.vocabulary.errors import InputError
+from tests.loopback import listening, no_probing
+
+
+def test_a_local_cluster_is_private_and_reports_a_task_that_kills_its_workers():
+    before = listening([os.getpid()])
+    with (
+        no_probing(),
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        pb.cluster(workers=1) as client,
+    ):
+        ports = {*listening([os.getpid(), *client.run(os.getpid).values()])} - {*before}
+        assert len(ports) == 5  # scheduler, nanny and worker, and two of HTTP
+        assert {port.ip for port in ports} == {"127.0.0.1"}
+        assert client.scheduler.address.startswith("tls://")
+        scheduler_side = client.security.get_listen_args("scheduler")["ssl_context"]
+        assert scheduler_side.verify_mode == ssl.CERT_REQUIRED
+        key = Path(client.security.tls_worker_key)
+        assert (key.stat().st_mode & 0o777, key.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+
+        with pytest.raises(StalledError, match="One task kills every worker"):
+            feed(client, Phase("crash", 1, iter([partial(os._exit, 1)])), print, 60)
+    assert not key.parent.exists()
+    assert listening([os.getpid()]) == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"workers": 0}, "at least 1"),
+        ({"workers": 9999}, "workers on this machine is 9,999, but the limit is"),
+        ({"queue": 4}, "Did you mean workers=4"),
+        ({"queue": "absent.yaml"}, "There is no file absent.yaml"),
+        ({"scheduler": "tcp://127.0.0.1:0", "workers": 2}, "has its own workers"),
+    ],
+)
+def test_bad_arguments_are_refused(arguments, message):
+    with pytest.raises(InputError, match=message), pb.cluster(**arguments):
+        pass
+
+
+def test_an_address_without_a_scheduler_is_explained():
+    with socket.socket() as ours, dask.config.set({"distributed.comm.timeouts.connect": 0.1}):
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        with pytest.raises(InputError, match="Cannot join"), pb.cluster(scheduler=address):
+            pass
+
+
+class Site:
+    """A pretended scheduler and queue, with a clock that jumps ten seconds at each look."""
+
+    def __init__(self, monkeypatch, room=100):
+        self.workers, self.tasks, self.notes = {}, {"a task"}, []
+        self.jobs, self.submitted, self.room, self.now = set(), 0, room, 0
+        monkeypatch.setattr(crew, "_TICK", 0)
+        monkeypatch.setattr(crew, "time", SimpleNamespace(monotonic=lambda: self.now))
+        self.crew = crew.Crew(self, 3, self.submit, self.ended, "Advice.")
+
+    def set_metadata(self, keys, value):
+        self.notes.append(value)
+
+    async def submit(self, name):
+        if len(self.jobs) >= self.room:
+            raise RuntimeError("too many jobs")
+        self.jobs.add(name)
+        self.submitted += 1
+
+        async def close():
+            self.jobs.discard(name)
+
+        return SimpleNamespace(name=name, close=close)
+
+    async def ended(self, jobs):
+        return [job.name not in self.jobs for job in jobs]
+
+    def live(self, *events):
+        async def story():
+            await self.crew.start()
+            for event in events:
+                event()
+                for _ in range(200):
+                    self.now += 10
+                    await asyncio.sleep(0)
+            await self.crew.stop()
+
+        asyncio.run(story())
+        assert not self.jobs
+
+    def connect(self):
+        self.workers = {n: SimpleNamespace(name=f"{n}-1") for n in self.jobs}
+
+
+def test_jobs_that_wait_in_the_queue_are_left_to_wait(monkeypatch):
+    (site := Site(monkeypatch)).live(lambda: None)
+    assert (site.submitted, site.notes) == (3, [])
+
+
+def test_a_job_that_lingers_without_its_workers_is_cancelled_and_replaced(monkeypatch):
+    site = Site(monkeypatch)
+    site.live(site.connect, lambda: site.workers.pop("pbcm1"))
+    assert site.submitted == 4
+
+
+def test_jobs_are_not_replaced_while_there_is_no_work(monkeypatch):
+    site = Site(monkeypatch)
+    site.live(site.tasks.clear, site.jobs.clear)
+    assert site.submitted == 3
+
+
+def test_submissions_stop_when_no_job_ever_connects(monkeypatch):
+    site = Site(monkeypatch)
+    site.live(*[site.jobs.clear] * 5)
+    assert site.submitted == 6
+    assert site.notes[0] == "6 jobs in a row ended before a worker connected. Advice."
+
+
+def test_a_full_queue_is_asked_again_later(monkeypatch):
+    site = Site(monkeypatch, room=2)
+    site.live(lambda: setattr(site, "room", 3))
+    assert site.submitted == 3
