@@ -35,6 +35,7 @@ def compare(
     counts: Any = None,
     noise: Noise | None = None,
     by: Any = None,
+    where: str | None = None,
     prior: Mapping[str, float] | None = None,
     loss: str | None = None,
     fit: Any = None,
@@ -64,7 +65,7 @@ def compare(
     standard = Standard(as_prior(prior, [m.name for m in models]), min_probability, min_adequacy)
     replicates, seed = whole("replicates", replicates, 30, 10**6), settle_seed(seed)
     criteria = criteria if isinstance(criteria, str) else list(criteria)
-    everyone = observe(data, x=x, y=y, counts=counts, noise=noise, by=by)
+    everyone = observe(data, x=x, y=y, counts=counts, noise=noise, by=by, where=where)
     if isinstance(noise, Gaussian) and noise.sd is None:
         shared = Gaussian(_sd_range(models, everyone))
         everyone = [replace(each, noise=shared) for each in everyone]
@@ -99,6 +100,7 @@ def compare(
         "nts": held_out(replicates),
         "min_probability": min_probability,
         "min_adequacy": min_adequacy,
+        "where": where or "",
         "response": next((name for name in (y, counts) if isinstance(name, str)), "y"),
     }
     if by is None:

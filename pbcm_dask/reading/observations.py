@@ -31,7 +31,14 @@ class Observation:
 
 
 def observe(
-    data: Any, *, x: Any, y: Any = None, counts: Any = None, noise: Noise, by: Any = None
+    data: Any,
+    *,
+    x: Any,
+    y: Any = None,
+    counts: Any = None,
+    noise: Noise,
+    by: Any = None,
+    where: str | None = None,
 ) -> list[Observation]:
     """Split data into participants, in order of first appearance.
 
@@ -39,6 +46,8 @@ def observe(
     None, they are arrays.
     """
     _check_arguments(y, counts, noise)
+    if where is not None:
+        raise InputError("Rows cannot be filtered yet. Leave where= out.")
     response = counts if y is None else y
     if data is not None:
         named = [value for name in noise.by_point if isinstance(value := getattr(noise, name), str)]

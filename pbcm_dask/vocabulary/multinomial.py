@@ -16,19 +16,38 @@ from .noise import EDGE, Proportions, column
 class Multinomial(Proportions):
     """Shares of `trials` responses that fall into categories, one category to a point.
 
-    `groups` labels the condition of each point, if there are several. Predictions are scaled to
-    sum to 1 in each. `trials` is one number, or each point's group total.
+    `groups` labels the condition of each point, if there are several, or names the column or
+    columns that do. Predictions are scaled to sum to 1 in each. `trials` is one number, or each
+    point's group total. Without it, the totals are those of the data's `counts`.
     """
 
+    trials: Any = None
     groups: Any = None
     by_point = ("trials", "groups")
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.groups is not None and not isinstance(self.groups, str):
+        if self.trials is not None:
+            super().__post_init__()
+        if self.group_columns:
+            if not isinstance(self.groups, str):
+                object.__setattr__(self, "groups", self.group_columns)
+        elif self.groups is not None:
             object.__setattr__(self, "groups", np.unique(self.groups, return_inverse=True)[1])
 
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        """Texts that never repeat name columns, since a group needs two categories or more."""
+        given = self.groups if isinstance(self.groups, list | tuple) else [self.groups]
+        are_names = all(isinstance(each, str) for each in given) and len({*given}) == len(given)
+        return tuple(given) if are_names else ()
+
     def check_points(self, points: int | None) -> None:
+        if self.trials is None:
+            raise InputError("Multinomial needs its trials, unless the data are given as counts=.")
+        if self.group_columns:
+            raise InputError(
+                f"groups={self.groups!r} names a column, but there is no table of data."
+            )
         super().check_points(points)
         if points and any(np.ptp(n) for _, n in self._each_group(points)):
             raise InputError("trials must be the same for all the points of one group.")
