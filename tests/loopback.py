@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster, utils
 PBCM = [
     sys.executable,
     "-c",
-    "import sys; from pbcm_dask.interfaces.cli import main; sys.exit(main())",
+    "import sys; from pbcm_dask.cli import main; sys.exit(main())",
 ]
 
 

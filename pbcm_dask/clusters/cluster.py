@@ -14,6 +14,7 @@ from distributed import Client, Nanny, Scheduler, Security, SpecCluster, Status
 from distributed.system import MEMORY_LIMIT
 
 from ..vocabulary.errors import InputError, whole
+from . import tls
 from .job_pool import Crew
 from .queue_settings import PRIVATE_HTTP, Queue
 
@@ -47,6 +48,7 @@ def cluster(
         raise InputError("A running scheduler has its own workers. Leave out workers and queue.")
     if not isinstance(queue, str | os.PathLike | None):
         raise InputError(f"queue must name a YAML file. Did you mean workers={queue!r}?")
+    tls.isolate_connection_errors()
     with ExitStack() as stack:
         if scheduler is not None:
             yield stack.enter_context(_joined(scheduler))
@@ -82,7 +84,7 @@ def _local(stack: ExitStack, workers: int) -> Client:
             host=_LOOPBACK,
             dashboard_address=PRIVATE_HTTP,
             security=security,
-            preload=[_LEAVE_CTRL_C_TO_THE_DRIVER],
+            preload=[_LEAVE_CTRL_C_TO_THE_DRIVER, tls.__name__],
             silence_logs=logging.CRITICAL,
         )
 
@@ -116,17 +118,8 @@ def _queued(stack: ExitStack, queue: Queue, workers: int) -> Client:
 
 
 def _keys(stack: ExitStack, parent: Path | None) -> Security:
-    """Without TLS, whoever reaches the scheduler's port, even on loopback, runs code as us."""
-    folder = Path(
-        stack.enter_context(tempfile.TemporaryDirectory(prefix=".pbcm-keys-", dir=parent))
-    )
-    made, cert, key = Security.temporary(), folder / "cert.pem", folder / "key.pem"
-    for file, content in (cert, made.tls_ca_file), (key, made.tls_worker_key):
-        file.touch(0o600)
-        file.write_text(content)
-    roles = ("client", "scheduler", "worker")
-    files = {f"tls_{role}_{file.stem}": str(file) for role in roles for file in (cert, key)}
-    return Security(require_encryption=True, tls_ca_file=str(cert), **files)
+    folder = tempfile.TemporaryDirectory(prefix=".pbcm-keys-", dir=parent)
+    return tls.write_keys(Path(stack.enter_context(folder)))
 
 
 def _head(stack: ExitStack, security: Security, given: dict[str, Any]) -> SpecCluster:

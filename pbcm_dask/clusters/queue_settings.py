@@ -14,6 +14,7 @@ import dask
 import yaml
 
 from ..vocabulary.errors import InputError, whole
+from . import tls
 
 PRIVATE_HTTP = "127.0.0.1:0"
 
@@ -91,6 +92,7 @@ class Queue:
         """A job that is submitted when it is awaited. `keys` maps TLS options to files."""
         own = {k: v for k, v in self.settings.items() if k not in _FOR_THE_DRIVER}
         ours = ["--protocol", "tls", "--dashboard-address", PRIVATE_HTTP, "--no-dashboard"]
+        ours += ["--preload", tls.__name__, "--preload-nanny", tls.__name__]
         ours += [word for option in keys.items() for word in option]
         for key in ("worker_extra_args", "job_script_prologue"):
             if not isinstance(own.setdefault(key, []), list):
