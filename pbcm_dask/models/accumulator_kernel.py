@@ -8,9 +8,9 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy import float32, int32, uint32, uint64
 
+from ..numerics.kernels import kernel
 from ..vocabulary.arrays import Floats, Integers
 from .inline_random import FUSED, STRIDE, normals, scramble, xoroshiro
 
@@ -31,7 +31,7 @@ class Race(NamedTuple):
     threshold: float
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def quantiles(
     levels: Floats,
     runs: Integers,
@@ -55,7 +55,7 @@ def quantiles(
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _steps_at(ended: Integers, rank: int, cap: int) -> int:
     for step in range(len(ended)):
         if ended[step] > rank:
@@ -63,7 +63,7 @@ def _steps_at(ended: Integers, rank: int, cap: int) -> int:
     return cap
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def finishes(
     level: float,
     runs: int,
@@ -107,7 +107,7 @@ def finishes(
     return ended[: step + 1], won
 
 
-@njit(cache=True, nogil=True, fastmath=FUSED)
+@kernel(fastmath=FUSED)
 def _step(x: Any, y: Any, low: Any, high: Any, width: int, race: Race) -> tuple[Any, Any]:
     first_input, second_input = float32(race.first_input), float32(race.second_input)
     kept, inhibition = float32(race.kept), float32(race.inhibition)
@@ -128,7 +128,7 @@ def _step(x: Any, y: Any, low: Any, high: Any, width: int, race: Race) -> tuple[
     return crossed, won
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _close_gaps(x: Any, y: Any, low: Any, high: Any, width: int) -> int:
     """Move the runs that are still going to the front, and return the width they need."""
     going = uint64(0)
@@ -142,12 +142,12 @@ def _close_gaps(x: Any, y: Any, low: Any, high: Any, width: int) -> int:
     return width
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _padded(runs: Any) -> int:
     return (runs + _LANES - 1) // _LANES * _LANES
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _hopeless(race: Race, runs: int, cap: int, needed: int) -> bool:
     """Whether the chance that `needed` runs end in time is below RISK, by Chernoff's bound."""
     chance, share = max(chance_to_end(race, cap), 1e-300), needed / runs
@@ -159,7 +159,7 @@ def _hopeless(race: Race, runs: int, cap: int, needed: int) -> bool:
     return runs * divergence > -math.log(RISK)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def chance_to_end(race: Race, cap: int) -> float:
     """An upper bound on the chance that a run ends within `cap` steps.
 
@@ -175,7 +175,7 @@ def chance_to_end(race: Race, cap: int) -> float:
     return _chance_for_unit(race, own, rival, cap) + _chance_for_unit(race, rival, own, cap)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _chance_for_unit(race: Race, own: float, rival: float, cap: int) -> float:
     # Without floors, the units' sum and difference evolve apart, as does a unit left alone.
     # Each is held as its mean, its variance, and the share of its start that remains.
@@ -200,12 +200,12 @@ def _chance_for_unit(race: Race, own: float, rival: float, cap: int) -> float:
     return min(least, from_floor)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _advanced(state: Any, kept: float, drift: float, variance: float) -> Any:
     return kept * state[0] + drift, kept**2 * state[1] + variance, kept * state[2]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _tail(state: Any, start: float, threshold: float) -> float:
     """The chance that a linear unit, from this start, is above the threshold."""
     mean, variance, remains = state

@@ -7,9 +7,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
+from ..numerics.kernels import kernel
 from ..vocabulary.arrays import Flags, Floats, Integers
 from .inline_random import STRIDE, scramble, shuffle
 
@@ -19,7 +19,7 @@ _JITTER = 2.0**-50
 """Scales 20 random bits to break ties, and to stay below single precision."""
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def learning_curve(
     letters: Integers,
     lengths: Integers,
@@ -154,7 +154,7 @@ def learning_curve(
     return recalled / runs
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def _succeeds(x: float, bits: Any) -> bool:
     """True with probability tanh(x)."""
     edge = np.int64(bits >> uint64(54))
@@ -163,12 +163,12 @@ def _succeeds(x: float, bits: Any) -> bool:
     return x > _EDGES[edge]
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def _jittered(value: float, bits: Any) -> float:
     return value * (1 + np.int64(bits & uint64(0xFFFFF)) * _JITTER)
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def _places(span: int) -> int:
     """The places in the percept that a span covers, as bits."""
     return (3 + 4 * (span & 1)) << (span >> 1)

@@ -7,8 +7,9 @@ not notice a change to this file: after one, delete `__pycache__` beside it.
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy import float32, int32, uint32, uint64
+
+from ..numerics.kernels import kernel
 
 FUSED = {"contract"}
 """The one liberty taken with floating point: fused multiply-adds."""
@@ -28,7 +29,7 @@ _COSINE = tuple(np.array([0.0008581345, -0.020810515, 0.25365067, -1.2336982, 0.
 _ROOT_HALF = float32(0.5**0.5).view(int32)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def scramble(counter: Any) -> Any:
     """SplitMix64: 64 random bits for each value of a counter."""
     bits = uint64(counter)
@@ -37,13 +38,13 @@ def scramble(counter: Any) -> Any:
     return bits ^ (bits >> uint64(31))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def below(bits: Any, count: int) -> Any:
     """A whole number from 0 to `count - 1`."""
     return np.int64(((bits >> uint64(32)) * uint64(count)) >> uint64(32))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def shuffle(order: Any, counter: Any) -> Any:
     """Shuffle in place, and return the counter."""
     for last in range(len(order) - 1, 0, -1):
@@ -53,7 +54,7 @@ def shuffle(order: Any, counter: Any) -> Any:
     return counter
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def xoroshiro(low: Any, high: Any) -> tuple[Any, Any, Any]:
     """Blackman and Vigna's xoroshiro64*: 32 random bits, and the next state."""
     bits = uint32(low * uint32(0x9E3779BB))
@@ -62,7 +63,7 @@ def xoroshiro(low: Any, high: Any) -> tuple[Any, Any, Any]:
     return bits, uint32(low), uint32(uint32(high << 13) | uint32(high >> 19))
 
 
-@njit(cache=True, nogil=True, forceinline=True, fastmath=FUSED)
+@kernel(forceinline=True, fastmath=FUSED)
 def _polynomial(coefficients: Any, x: Any) -> Any:
     value = coefficients[0]
     for term in range(1, len(coefficients)):
@@ -70,7 +71,7 @@ def _polynomial(coefficients: Any, x: Any) -> Any:
     return value
 
 
-@njit(cache=True, nogil=True, forceinline=True, fastmath=FUSED)
+@kernel(forceinline=True, fastmath=FUSED)
 def normals(radial: Any, angular: Any) -> tuple[Any, Any]:
     """Two standard normals from two sets of 32 bits, by Box and Muller's method.
 

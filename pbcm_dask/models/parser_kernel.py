@@ -8,15 +8,15 @@ once: a unit's weight is its own credit less its kind's debt.
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from ..numerics.kernels import kernel
 from ..vocabulary.arrays import Flags, Floats, Integers
 from .inline_random import STRIDE, below, scramble, shuffle
 
 TOLERANCE = 1e-9
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def learning_curve(
     substrings: Integers,
     lengths: Integers,
@@ -67,7 +67,7 @@ def learning_curve(
     return learned / runs
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def learn(
     credit: Floats,
     debt: Floats,
