@@ -17,8 +17,8 @@ from ..vocabulary.noise import Noise
 from ..vocabulary.situation import Situation, describe
 from ..vocabulary.streams import settle_seed
 from .comparison import against_crossfit
+from .conclusions import concluded
 from .fit import fit as fit_models
-from .group import with_shares
 from .rule_records import held_out
 from .verdict import Standard, as_prior
 
@@ -107,10 +107,10 @@ def compare(
         result = result.isel(participant=0, drop=True).drop_vars("design_number")
         result = result.assign(simulations[0])
     else:
-        result = with_shares(result.assign(xr.concat(simulations, "design")))
+        result = result.assign(xr.concat(simulations, "design"))
         result = _named(result.assign_coords(participant=[each.label for each in everyone]), by)
     # netCDF cannot read back a dimension of length 0.
-    return result.drop_dims([dim for dim, size in result.sizes.items() if not size])
+    return concluded(result.drop_dims([dim for dim, size in result.sizes.items() if not size]))
 
 
 def _named(result: xr.Dataset, by: Any) -> xr.Dataset:

@@ -19,6 +19,7 @@ from ..vocabulary.model import Model, as_models
 from ..vocabulary.noise import Noise
 from ..vocabulary.situation import Situation, describe
 from ..vocabulary.streams import keys, seed_for
+from .conclusions import concluded
 from .estimates import by_parameter, describe_models
 
 _NUMBERS_IN_A_TASK = 2**19
@@ -62,7 +63,7 @@ def fit(
     )
     result.attrs |= {"result": "fit", "seed": study.seed, "loss": situation.loss}
     result.attrs |= {"noise": describe(noise), "fit": describe(place.situation.fit)}
-    return result.isel(dataset=0) if np.ndim(y) == 1 else result
+    return concluded(result.isel(dataset=0) if np.ndim(y) == 1 else result)
 
 
 def _fit(problem: Problem, fitter: Any, data: Data, seeds: Keys) -> tuple[Floats, Floats]:

@@ -9,8 +9,12 @@ from numpy.typing import ArrayLike
 from ..vocabulary.arrays import Floats
 from ..vocabulary.digests import digest
 from ..vocabulary.errors import InputError
+from ..vocabulary.model import CANNOT_SAY
 from ..vocabulary.streams import seed_for, stream
+from .verdict import CLEARLY
 
+_SHARES = ("share", "share_low", "share_high", "most_common")
+GROUP_VARIABLES = ("group_winner", "group_reason", *_SHARES)
 LEVEL = 0.95
 _PARTICLES = 20_000
 
@@ -26,18 +30,44 @@ class Shares(NamedTuple):
     """The probability that the model has the largest share."""
 
 
-def with_shares(result: xr.Dataset) -> xr.Dataset:
+def with_group_verdict(result: xr.Dataset) -> xr.Dataset:
     """A comparison with the group's variables for the participants that it holds now."""
-    if result.attrs.get("result") != "compare" or not result.winner.dims:
-        return result
+    if not result.winner.dims:
+        return result.drop_vars(GROUP_VARIABLES, errors="ignore")
+    result = with_shares(result)
+    top = result.isel(model=int(result.most_common.argmax("model")))
+    name, needed, reason = top.model.item(), result.attrs["min_probability"], ""
+    if 2 * (misfitted := int(unexplained(result).sum())) >= result.winner.size:
+        reason = f"even the best model does not fit {misfitted} of them. {name} comes closest"
+    elif top.most_common < needed:
+        reason = (
+            f"no model is clearly the most common. {name} leads, but with a probability of only "
+            f"{float(top.most_common):.3f}, below {needed:g}"
+        )
+    return result.assign(group_winner=CANNOT_SAY if reason else name, group_reason=reason)
+
+
+def of_best(result: xr.Dataset) -> xr.Dataset:
+    """The tests of each participant's most probable model."""
+    tests = result[["adequacy", "misfit", "against_constant", "variance_ratio", "trials", "noise"]]
+    return tests.isel(model=result.probability.fillna(0).argmax("model"))
+
+
+def unexplained(result: xr.Dataset) -> xr.DataArray:
+    """The participants whom even their most probable model does not fit."""
+    best, failed = of_best(result), result.probability.isnull().all("model")
+    inadequate = best.adequacy < result.attrs["min_adequacy"]
+    return inadequate | (best.against_constant > CLEARLY) | failed
+
+
+def with_shares(result: xr.Dataset) -> xr.Dataset:
     # `support` has equal priors, so it is proportional to each participant's likelihoods.
     with np.errstate(divide="ignore"):
         ratios = np.log(result.support.fillna(1.0).transpose(..., "model").values)
     basis = {"basis": digest(ratios)}
     if "share" in result and result.share.attrs == basis:
         return result
-    names = "share", "share_low", "share_high", "most_common"
-    found = zip(names, shares(ratios, int(result.attrs["seed"])), strict=True)
+    found = zip(_SHARES, shares(ratios, int(result.attrs["seed"])), strict=True)
     return result.assign({name: ("model", each, basis) for name, each in found})
 
 

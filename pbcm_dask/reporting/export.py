@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..comparison.group import with_shares
+from ..comparison.conclusions import concluded
+from ..comparison.group import GROUP_VARIABLES
 from ..storage.store import Location
 from ..vocabulary.errors import InputError
 from .report_files import destination, drafted
@@ -17,7 +18,8 @@ from .report_files import destination, drafted
 _KEYS = (
     *("winner", "reason", "probability", "adequacy", "misfit", "loss", "estimate", "score"),
     *("choice", "recovery", "confusion", "dropped"),
-    *("share", "share_low", "share_high", "most_common"),
+    *GROUP_VARIABLES,
+    "cautions",
 )
 _ROWS_LIKE = {
     "compare": "probability",
@@ -34,6 +36,7 @@ _SPREAD = ("parameter", "criterion")
 
 def as_json(result: xr.Dataset) -> str:
     """Each variable as nested objects keyed by its labels, with null for what is absent."""
+    result = concluded(result)
     found = {
         key: _nested(result[key].values, [result[d].values for d in result[key].dims])
         for key in _KEYS
@@ -64,7 +67,7 @@ def to_csv(result: xr.Dataset, path: Location) -> Path:
         raise InputError(
             f"to_csv takes the Dataset that one of these returns: {', '.join(_ROWS_LIKE)}."
         )
-    target, table = destination(path, "table"), _table(with_shares(result))
+    target, table = destination(path, "table"), _table(concluded(result))
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].map(_inert)
     with drafted(target) as draft:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
+from ..comparison.cautions import about_bounds, about_criteria
 from ..crossfitting.derived import factors_of
 from .blocks import Block, Heading, Notes, Paragraph, Table, number
-from .cautions import about_bounds
-from .verdicts import estimates, headline, noise_in_words, withheld
+from .verdicts import estimates, headline, noise_in_words
 
 _AGREEMENT = {"rmsd": "RMSD", "r2": "R2", "cv_rmsd": "CV RMSD", "cv_r2": "CV R2"}
 
@@ -126,7 +126,7 @@ def of_prediction(result: xr.Dataset) -> Iterator[Block]:
             ],
         )
         yield Paragraph(headline(each))
-        if notes := [*withheld(each), *about_bounds(each)]:
+        if notes := [*about_criteria(each), *about_bounds(each)]:
             yield Notes(notes)
     if result.sizes["dataset"] > 1:
         points = f"{int(result.calibration.sum())}/{int(result.validation.sum())} points"

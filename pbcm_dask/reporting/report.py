@@ -12,7 +12,7 @@ import xarray as xr
 
 from .. import plot
 from ..classifiers import KNN
-from ..comparison.group import with_shares
+from ..comparison.conclusions import concluded
 from ..crossfitting.recovery import recovery
 from ..plot.rates import found_rate
 from ..plot.selection import mean_over_rest
@@ -51,7 +51,7 @@ def report(result: xr.Dataset | Location, path: Location) -> Path:
             "store or saved result."
         )
     if kind != "crossfit":  # which may not fit in memory
-        result = with_shares(result.compute())
+        result = concluded(result.compute())
     blocks = list(summary(result).blocks)
     notes: list[Any] = [block for block in blocks if isinstance(block, Notes)]
     if kind == "compare":

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
 import xarray as xr
 
-from ..comparison.group import with_shares
-from ..storage.schema import PATHS
+from ..comparison.cautions import of_crossfit
+from ..comparison.conclusions import concluded
 from ..vocabulary.errors import InputError
-from . import cautions, overviews, verdicts
+from . import overviews, verdicts
 from .blocks import Block, Heading, Notes, Paragraph
 
 
@@ -41,7 +40,7 @@ def summary(result: xr.Dataset) -> Summary:
         raise InputError(
             f"summary takes the whole Dataset that one of these returns: {', '.join(_FINDINGS)}."
         )
-    result = with_shares(result)
+    result = concluded(result)
     blocks = list(_FINDINGS[kind](result))
     if notes := _notes(kind, result):
         blocks += [Heading("Notes"), Notes(notes)]
@@ -63,16 +62,6 @@ _FINDINGS = {
 
 
 def _notes(kind: str, result: xr.Dataset) -> list[str]:
-    if kind == "crossfit" and "path" in result and "fitter" in result.dims:
-        models = result[
-            [name for name in ("path", "clipped", "undefined", "coarseness") if name in result]
-        ]
-        models = models.compute().rename(fitter="model")
-        names = np.array(PATHS)[models.path.fillna(0).values.astype(int)]
-        return list(cautions.about_models(models.assign(path=models.path.copy(data=names))))
-    if kind not in ("compare", "fit"):
-        return []
-    first = (
-        [*cautions.about_verdict(result), *verdicts.withheld(result)] if kind == "compare" else []
-    )
-    return [*first, *cautions.about_bounds(result), *cautions.about_models(result)]
+    if kind == "crossfit":
+        return of_crossfit(result)
+    return result.cautions.item().splitlines() if "cautions" in result else []

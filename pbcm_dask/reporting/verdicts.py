@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import xarray as xr
 
-from ..comparison.verdict import CLEARLY
+from ..comparison.cautions import on_bound
+from ..comparison.group import of_best, unexplained
 from ..criteria.catalogue import CRITERIA
 from ..vocabulary.model import CANNOT_SAY
 from .blocks import Block, Heading, Paragraph, Table, number
-from .cautions import of_best, on_bound
 
 
 def of_comparison(result: xr.Dataset) -> Iterator[Block]:
@@ -32,12 +32,21 @@ def of_comparison(result: xr.Dataset) -> Iterator[Block]:
 
 def headline(result: xr.Dataset) -> str:
     """The verdict in a sentence or two."""
-    if result.winner.dims:
-        return f"Verdict for the group of {result.winner.size}: {_group_verdict(result)}."
-    if (winner := result.winner.item()) == CANNOT_SAY:
-        return f"Verdict: cannot say, because {result.reason.item()}."
-    chance = probability(result.probability.sel(model=winner))
-    return f"Verdict: {winner}, with probability {chance}."
+    if not result.winner.dims:
+        opening, winner, reason = "Verdict", result.winner.item(), result.reason.item()
+    else:
+        opening = f"Verdict for the group of {result.winner.size}"
+        winner, reason = result.group_winner.item(), result.group_reason.item()
+    if winner == CANNOT_SAY:
+        return f"{opening}: cannot say, because {reason}."
+    top = result.sel(model=winner)
+    if not result.winner.dims:
+        return f"{opening}: {winner}, with probability {probability(top.probability)}."
+    return (
+        f"{opening}: {winner} is the most common model, with probability "
+        f"{probability(top.most_common)}. An estimated {float(top.share):.0%} of the population "
+        f"follow it (95% interval {_interval(top)})."
+    )
 
 
 def standings(result: xr.Dataset) -> Iterator[Block]:
@@ -126,22 +135,6 @@ def probability(value: object) -> str:
     return {"1.000": ">0.999", "0.000": "<0.001"}.get(shown, shown)
 
 
-def withheld(result: xr.Dataset) -> Iterator[str]:
-    """Why criteria cast no vote, with those that share a reason in one sentence."""
-    if "withheld" not in result:
-        return
-    reasons: dict[str, dict[str, None]] = {}
-    given = result.withheld.transpose("criterion", "model", ...).values
-    for criterion, of_models in zip(result.criterion.values, given, strict=True):
-        own = [dict.fromkeys(np.ravel(each).tolist()) for each in of_models]
-        for model, its_reasons in zip(result.model.values, own, strict=True):
-            for reason in filter(None, its_reasons):
-                key = reason if all(reason in each for each in own) else f"for {model}, {reason}"
-                reasons.setdefault(key, {})[criterion] = None
-    for why, criteria in reasons.items():
-        yield f"No vote from {', '.join(criteria)}: {why}."
-
-
 def _ranking(result: xr.Dataset) -> Iterator[Block]:
     ranked = [result.isel(model=i) for i in np.argsort(-result.probability.values, kind="stable")]
     yield Table(
@@ -173,34 +166,6 @@ def _explain_adequacy(result: xr.Dataset) -> str:
     ) * bool(result.adequacy.notnull().any())
 
 
-def _unexplained(result: xr.Dataset) -> xr.DataArray:
-    """The participants whom even their most probable model does not fit."""
-    best = of_best(result)
-    failed = result.probability.isnull().all("model")
-    return (
-        (best.adequacy < result.attrs["min_adequacy"]) | (best.against_constant > CLEARLY) | failed
-    )
-
-
-def _group_verdict(result: xr.Dataset) -> str:
-    top = result.isel(model=int(result.most_common.argmax("model")))
-    name, chance = top.model.item(), probability(top.most_common)
-    if 2 * (unexplained := int(_unexplained(result).sum())) >= result.winner.size:
-        return (
-            f"cannot say, because even the best model does not fit {unexplained} of them. "
-            f"{name} comes closest"
-        )
-    if top.most_common < result.attrs["min_probability"]:
-        return (
-            f"cannot say which model is the most common. {name} leads, but with a probability of "
-            f"only {chance}, below {result.attrs['min_probability']:g}"
-        )
-    return (
-        f"{name} is the most common model, with probability {chance}. An estimated "
-        f"{float(top.share):.0%} of the population follow it (95% interval {_interval(top)})"
-    )
-
-
 def _interval(model: xr.Dataset) -> str:
     return f"{float(model.share_low):.0%} to {float(model.share_high):.0%}"
 
@@ -224,17 +189,17 @@ def _group(result: xr.Dataset) -> Iterator[Block]:
             for name, each in ((name, result.sel(model=name)) for name in names)
         ],
     )
-    unexplained, best = _unexplained(result), of_best(result)
+    misfitted, best = unexplained(result), of_best(result)
     yield Paragraph(
         "Share: the part of the population that follows a model. Each participant is judged "
         "against a cross-fit of their own design, and their likelihood ratios are pooled by a "
         "Dirichlet mixture, which lets people differ."
-        + f" For {int(unexplained.sum())} of them even the best model does not fit: the shares "
-        "say only which of these models comes closest." * bool(unexplained.any())
+        + f" For {int(misfitted.sum())} of them even the best model does not fit: the shares "
+        "say only which of these models comes closest." * bool(misfitted.any())
     )
     verdicts = [
         f"{winner} ({'none fits' if misfits else 'too close'})" if winner == CANNOT_SAY else winner
-        for winner, misfits in zip(winners, unexplained.values, strict=True)
+        for winner, misfits in zip(winners, misfitted.values, strict=True)
     ]
     header = [str(by), "verdict", *(f"P({name})" for name in names)]
     cells = [list(map(str, result[by].values)), verdicts]

@@ -48,7 +48,7 @@ def test_a_models_estimates_on_bounds_share_one_note():
 
 def test_a_small_mixed_group_has_no_most_common_model_but_each_person_has_a_verdict():
     text = prose(results.group())
-    assert text.startswith("Verdict for the group of 3: cannot say which model is the most common")
+    assert text.startswith("Verdict for the group of 3: cannot say, because no model is clearly")
     assert f"{results.PEOPLE[0]} {results.MODELS[1]}" in text
     assert f"{results.PEOPLE[2]} {results.MODELS[0]}" in text
 

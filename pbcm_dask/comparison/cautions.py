@@ -4,12 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 from scipy.special import bdtrc
 
 from ..criteria.diagnosis import COARSE
+from ..storage.schema import PATHS
 from ..vocabulary.model import CANNOT_SAY
+from .group import of_best
 
 _UNUSUAL = 0.05
+_DIAGNOSES = ("path", "clipped", "undefined", "coarseness")
 _SLOW_PATHS = {
     "compiled": "cannot take a batch, so Numba compiled it to run once per parameter set: a "
     "slower path than batched NumPy, with the same result",
@@ -18,43 +22,60 @@ _SLOW_PATHS = {
 }
 
 
+def of_comparison(result: xr.Dataset) -> list[str]:
+    return [*about_verdict(result), *about_criteria(result), *of_fit(result)]
+
+
+def of_fit(result: xr.Dataset) -> list[str]:
+    return [*about_bounds(result), *about_models(result)]
+
+
+def of_crossfit(fits: xr.Dataset) -> list[str]:
+    if "path" not in fits or "fitter" not in fits.dims:
+        return []
+    models = fits[[name for name in _DIAGNOSES if name in fits]].compute().rename(fitter="model")
+    names = np.array(PATHS)[models.path.fillna(0).values.astype(int)]
+    return list(about_models(models.assign(path=models.path.copy(data=names))))
+
+
 def about_models(result: xr.Dataset) -> Iterator[str]:
-    for name in result.model.values.tolist():
-        model = result.sel(model=name)
-        for path in _SLOW_PATHS.keys() & set(np.ravel(model.path.values)):
+    diagnoses = {key: result.variables[key] for key in _DIAGNOSES if key in result}
+    for number, name in enumerate(result.model.values.tolist()):
+        model = {key: each.isel(model=number).values for key, each in diagnoses.items()}
+        for path in sorted(_SLOW_PATHS.keys() & set(np.ravel(model["path"]))):
             yield f"{name} {_SLOW_PATHS[path]}."
-        if share := _largest(model.clipped):
+        if share := _largest(model["clipped"]):
             yield (
                 f"{name} predicts impossible values in {_percent(share)} of its prior (its "
                 "parameter ranges). They were clipped."
             )
-        if share := _largest(model.undefined):
+        if share := _largest(model["undefined"]):
             yield (
                 f"{name} is not finite (NaN or infinite) in {_percent(share)} of its prior. No "
-                "data "
-                "were generated there, and no fit lies there."
+                "data were generated there, and no fit lies there."
             )
-        if "coarseness" in model and (ratio := _largest(model.coarseness)) > COARSE:
+        if (ratio := _largest(model.get("coarseness", 0))) > COARSE:
             yield (
                 f"The table of {name} was too coarse for this little noise: its data lie "
-                f"{ratio:.1f} "
-                "times as far from the table as from each other. Try fit=Search(effort=4)."
+                f"{ratio:.1f} times as far from the table as from each other. "
+                "Try fit=Search(effort=4)."
             )
 
 
-def on_bound(result: xr.Dataset) -> xr.DataArray:
-    room = np.minimum(result.estimate - result.low, result.high - result.estimate)
-    return room <= 1e-7 * (result.high - result.low)
+def on_bound(result: xr.Dataset) -> xr.Variable:
+    estimate, low, high = (result.variables[name] for name in ("estimate", "low", "high"))
+    margin = 1e-7 * (high - low)
+    return (estimate - low <= margin) | (high - estimate <= margin)
 
 
 def about_bounds(result: xr.Dataset) -> Iterator[str]:
     if "estimate" not in result:
         return
     bound = on_bound(result).transpose("model", "parameter", ...)
-    for model, of_model in zip(bound.model.values, bound.values, strict=True):
+    for model, of_model in zip(result.model.values, bound.values, strict=True):
         if named := [
             f"{name} ({flags.sum():,} of {flags.size:,} fits)" if flags.size > 1 else name
-            for name, flags in zip(bound.parameter.values, of_model, strict=True)
+            for name, flags in zip(result.parameter.values, of_model, strict=True)
             if flags.any()
         ]:
             yield (
@@ -63,10 +84,20 @@ def about_bounds(result: xr.Dataset) -> Iterator[str]:
             )
 
 
-def of_best(result: xr.Dataset) -> xr.Dataset:
-    """The tests of each participant's most probable model."""
-    tests = result[["adequacy", "misfit", "against_constant", "variance_ratio", "trials", "noise"]]
-    return tests.isel(model=result.probability.fillna(0).argmax("model"))
+def about_criteria(result: xr.Dataset) -> Iterator[str]:
+    """Why criteria cast no vote, with those that share a reason in one sentence."""
+    if "withheld" not in result:
+        return
+    reasons: dict[str, dict[str, None]] = {}
+    given = result.withheld.transpose("criterion", "model", ...).values
+    for criterion, of_models in zip(result.criterion.values, given, strict=True):
+        own = [dict.fromkeys(np.ravel(each).tolist()) for each in of_models]
+        for model, its_reasons in zip(result.model.values, own, strict=True):
+            for reason in filter(None, its_reasons):
+                key = reason if all(reason in each for each in own) else f"for {model}, {reason}"
+                reasons.setdefault(key, {})[criterion] = None
+    for why, criteria in reasons.items():
+        yield f"No vote from {', '.join(criteria)}: {why}."
 
 
 def about_verdict(result: xr.Dataset) -> Iterator[str]:
@@ -137,5 +168,5 @@ def _percent(share: float) -> str:
     return "under 1%" if share < 0.005 else f"{share:.0%}"
 
 
-def _largest(values: xr.DataArray) -> float:
-    return float(values.fillna(0).max())
+def _largest(values: ArrayLike) -> float:
+    return float(np.nan_to_num(values).max())
