@@ -3,7 +3,7 @@
 name: pbcm
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11
+  - python=3.15
   - pip
   - pip:
       - ..[cluster]  # relative to this file

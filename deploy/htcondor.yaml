@@ -1,5 +1,5 @@
 # HTCondor jobs for:  pbcm run study.py --store run.zarr --cluster htcondor.yaml --workers 64
-# Only the job script of this file is tested. It has not been run on a real HTCondor.
+# Tested with mock commands. It has not run a job on a real HTCondor.
 jobqueue:
   htcondor:
     name: pbcm

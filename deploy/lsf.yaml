@@ -1,5 +1,5 @@
 # LSF jobs for:  pbcm run study.py --store run.zarr --cluster lsf.yaml --workers 64
-# Only the job script of this file is tested. It has not been run on a real LSF.
+# Tested with mock commands. It has not run a job on a real LSF.
 jobqueue:
   lsf:
     name: pbcm

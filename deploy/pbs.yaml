@@ -1,5 +1,5 @@
 # PBS jobs for:  pbcm run study.py --store run.zarr --cluster pbs.yaml --workers 64
-# Only the job script of this file is tested. It has not been run on a real PBS.
+# Tested with mock commands. It has not run a job on a real PBS.
 jobqueue:
   pbs:
     name: pbcm

@@ -1,5 +1,5 @@
 # Grid Engine jobs for:  pbcm run study.py --store run.zarr --cluster sge.yaml --workers 64
-# Only the job script of this file is tested. It has not been run on a real Grid Engine.
+# Tested on a real one-node Grid Engine 8.1.9.
 jobqueue:
   sge:
     name: pbcm
@@ -8,7 +8,7 @@ jobqueue:
     walltime: "02:00:00"        # in quotes; workers retire shortly before, and are replaced
     # Grid Engine is not told of cores and memory above. Ask for both, by your site's names.
     job-extra-directives: ["-pe smp 8"]
-    resource-spec: m_mem_free=1G              # for each core
+    resource-spec: mem_free=1G                # for each core; some sites say m_mem_free or h_vmem
     # queue: all.q
     # project: my-project
 

@@ -2,10 +2,8 @@
 
 import argparse
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Timer
 from typing import Any
 
 lazy from ..clusters.cluster import cluster
@@ -28,32 +26,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def started(options: argparse.Namespace) -> Iterator[Any]:
     """Make the workers that the options ask for current, and yield their Dask client."""
     with (
-        _tidy_when_ended(),
+        _termination_as_interrupt(),
         cluster(options.cluster, workers=options.workers, scheduler=options.scheduler) as client,
     ):
         yield client
 
 
 @contextmanager
-def _tidy_when_ended() -> Iterator[None]:
+def _termination_as_interrupt() -> Iterator[None]:
     """Treat the driver's own walltime, or a closed terminal, like Ctrl-C. `nohup` still works."""
     endings = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
     fatal = [each for each in endings if signal.getsignal(each) == signal.SIG_DFL]
     for each in fatal:
         signal.signal(each, signal.default_int_handler)
-    usual = sys.unraisablehook
-
-    def interrupt_again(lost: Any) -> None:
-        """Python drops what is raised in a finaliser, or in Dask's garbage collection callback."""
-        if lost.exc_type is KeyboardInterrupt:
-            Timer(0.05, signal.raise_signal, fatal[:1] or [signal.SIGINT]).start()
-        else:
-            usual(lost)
-
-    sys.unraisablehook = interrupt_again
     try:
         yield
     finally:
-        sys.unraisablehook = usual
         for each in fatal:
             signal.signal(each, signal.SIG_DFL)

@@ -1,37 +1,22 @@
 """A job queue's settings, read from dask-jobqueue's YAML and made safe."""
 
-import asyncio
 import os
-import re
 import shlex
 import socket
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import dask
 import yaml
+lazy import dask_jobqueue
 
 from ..vocabulary.errors import InputError, whole
 from . import tls
+from .batch_systems import BATCH_SYSTEMS, BatchSystem
 
 PRIVATE_HTTP = "127.0.0.1:0"
-
-
-class _Kind(NamedTuple):
-    cluster: str
-    listing: str
-    """The command that shows the ids of the jobs that are waiting or running."""
-
-
-_KINDS = {
-    "slurm": _Kind("SLURMCluster", "squeue --me --all --noheader --format=%i"),
-    "pbs": _Kind("PBSCluster", "qstat"),
-    "sge": _Kind("SGECluster", "qstat"),
-    "lsf": _Kind("LSFCluster", "bjobs"),
-    "htcondor": _Kind("HTCondorCluster", "condor_q -nobatch"),
-}
 _FOR_THE_DRIVER = ("name", "scheduler_options", "shared_temp_directory")
 
 
@@ -52,10 +37,10 @@ class Queue:
             raise InputError(f"{file} is no valid YAML: {error}") from None
         except AttributeError, KeyError, TypeError, ValueError:
             kind = None
-        if kind not in _KINDS:
+        if kind not in BATCH_SYSTEMS:
             raise InputError(
                 f"{file} must hold 'jobqueue:', with the settings of exactly one of "
-                f"{', '.join(_KINDS)} below it. See deploy/ for examples."
+                f"{', '.join(BATCH_SYSTEMS)} below it. See deploy/ for examples."
             )
         _job_class(kind)  # importing dask-jobqueue fills in its defaults
         known = _as_keywords(dask.config.get(f"jobqueue.{kind}"))
@@ -68,10 +53,14 @@ class Queue:
         whole(f"{file}: processes", settings["processes"], 1, settings["cores"])
         queue = cls(kind, settings)
         try:
-            queue.job("tls://127.0.0.1:1", "trial", {})
+            queue.script("tls://127.0.0.1:1", "trial", {})
         except (TypeError, ValueError) as error:
             raise InputError(f"{file}: {error}") from None
         return queue
+
+    @property
+    def system(self) -> BatchSystem:
+        return BATCH_SYSTEMS[self.kind]
 
     @property
     def shared_folder(self) -> Path:
@@ -88,8 +77,8 @@ class Queue:
             return options | {"interface": interface}
         return options | {"host": socket.gethostname()}
 
-    def job(self, scheduler: str, name: str, keys: dict[str, str]) -> Any:
-        """A job that is submitted when it is awaited. `keys` maps TLS options to files."""
+    def script(self, scheduler: str, name: str, keys: dict[str, str]) -> Any:
+        """A job's script, as dask-jobqueue's `Job`. `keys` maps TLS options to files."""
         own = {k: v for k, v in self.settings.items() if k not in _FOR_THE_DRIVER}
         ours = ["--protocol", "tls", "--dashboard-address", PRIVATE_HTTP, "--no-dashboard"]
         ours += ["--preload", tls.__name__, "--preload-nanny", tls.__name__]
@@ -103,47 +92,21 @@ class Queue:
             *self._retirement(),
             *own["worker_extra_args"],
         ]
+        if self.kind == "sge":  # which ignores a script's first line, and would run csh
+            own["job_extra_directives"] = ["-S /bin/bash", *own.get("job_extra_directives", [])]
         own.setdefault("python", shlex.quote(sys.executable))
         return _job_class(self.kind)(scheduler, name=name, job_name=self.settings["name"], **own)
 
-    async def listed(self) -> set[str] | None:
-        """Every number in the queue's list of jobs, or None if it does not answer."""
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *_KINDS[self.kind].listing.split(),
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.DEVNULL,
-            )
-        except OSError:
-            return None
-        text = (await process.communicate())[0].decode(errors="replace")
-        return None if process.returncode else set(re.findall(r"\d+", text))
-
     def _retirement(self) -> list[str]:
         """Leave with a tenth of the walltime to spare, or ten minutes, and not all at once."""
-        if "walltime" not in self.settings:
+        walltime = self.settings.get("walltime")
+        if walltime is None or not (seconds := self.system.seconds(walltime)):
             return []
-        seconds = _seconds(self.settings["walltime"], self.kind)
         spare = min(seconds / 10, 600)
         lifetime = ["--lifetime", f"{seconds - spare:.0f}s"]
         if any(str(a).startswith("--lifetime") for a in self.settings["worker_extra_args"]):
             return lifetime
         return [*lifetime, "--lifetime-stagger", f"{spare / 5:.0f}s"]
-
-
-def _seconds(walltime: object, kind: str) -> int:
-    found = isinstance(walltime, str) and re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){0,2})", walltime)
-    if not found:
-        raise InputError(
-            f'walltime must be a time in quotes, such as "12:00:00", not {walltime!r}. '
-            "Without quotes, YAML reads it as a number."
-        )
-    days, fields = found[1], [int(field) for field in found[2].split(":")]
-    if days or len(fields) == 3 or (kind == "lsf" and len(fields) == 2):
-        first = 3600
-    else:
-        first = 60 if kind in ("slurm", "lsf") or len(fields) == 2 else 1
-    return 86400 * int(days or 0) + sum(n * first // 60**i for i, n in enumerate(fields))
 
 
 def _as_keywords(settings: dict[str, Any]) -> dict[str, Any]:
@@ -152,7 +115,6 @@ def _as_keywords(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _job_class(kind: str) -> Any:
     try:
-        import dask_jobqueue
+        return getattr(dask_jobqueue, BATCH_SYSTEMS[kind].jobqueue_class).job_cls
     except ImportError:
         raise InputError('A job queue needs dask-jobqueue: pip install ".[cluster]".') from None
-    return getattr(dask_jobqueue, _KINDS[kind].cluster).job_cls

@@ -15,9 +15,9 @@ lazy from tqdm.dask import TqdmCallback
 
 from ..vocabulary.errors import InputError
 from .job import Job, Phase
-from .stalls import Watch
+from .stalls import StallDetector
 from .tasks import compute_all
-lazy from .submission import feed
+lazy from .submission import run_on_cluster
 
 PATIENCE = "12h"
 _WINDOW = 512
@@ -62,7 +62,7 @@ def _client() -> Any:
 
 def _execute(phase: Phase, advance: Callable[[int], object], patience: float) -> None:
     if client := _client():
-        feed(client, phase, advance, patience)
+        run_on_cluster(client, phase, advance, patience)
         return
     while window := list(itertools.islice(phase.tasks, _WINDOW)):
         with Callback(posttask=lambda *_: advance(1)):
@@ -76,14 +76,14 @@ def _in_memory(result: xr.Dataset, progress: bool, patience: float) -> xr.Datase
     result = result.persist()
     futures = futures_of(result)
     try:
-        _wait(futures, Watch(client, patience), progress)
+        _wait(futures, StallDetector(client, patience), progress)
     except BaseException:
         client.cancel(futures)  # a notebook keeps the traceback, and with it the futures
         raise
     return result.compute()
 
 
-def _wait(futures: list[Any], watch: Watch, progress: bool) -> None:
+def _wait(futures: list[Any], detector: StallDetector, progress: bool) -> None:
     most = 0
     with tqdm(total=len(futures), unit="task", disable=not progress) as bar:
         while most < len(futures):
@@ -95,5 +95,5 @@ def _wait(futures: list[Any], watch: Watch, progress: bool) -> None:
             if len(done) > most:
                 bar.update(len(done) - most)
                 most = len(done)
-                watch.progressed()
-            watch.check()
+                detector.progressed()
+            detector.check()

@@ -5,17 +5,17 @@ from typing import Any
 
 from dask.utils import format_time
 
-GIVEN_UP = "pbcm-given-up"
+NO_WORKERS_REASON = "pbcm-no-workers-reason"
 """The scheduler's metadata in which whoever supplies the workers says why none will come."""
 INTERVAL = 0.5
-KEPT = "Finished work is kept in the store, if there is one."
+WORK_IS_KEPT = "Finished work is kept in the store, if there is one."
 
 
 class StalledError(TimeoutError):
     """A run stopped because it was getting nowhere."""
 
 
-class Watch:
+class StallDetector:
     """Call `progressed` whenever work is finished, and `check` all the time."""
 
     def __init__(self, client: Any, patience: float) -> None:
@@ -35,10 +35,10 @@ class Watch:
         if time.monotonic() - self._checked < INTERVAL:
             return
         self._checked = time.monotonic()
-        if reason := self._trouble():
-            raise StalledError(f"The run makes no progress. {reason} {KEPT}")
+        if reason := self._stall_reason():
+            raise StalledError(f"The run makes no progress. {reason} {WORK_IS_KEPT}")
 
-    def _trouble(self) -> str | None:
+    def _stall_reason(self) -> str | None:
         if self.client.status != "running":
             return "The connection to the scheduler is lost."
         before, self.workers = self.workers, self.client.nthreads()
@@ -50,7 +50,7 @@ class Watch:
                 "outlasts a job, or crashes it. Ask for more walltime or memory, or start a new "
                 "store with a smaller chunk and reuse this one."
             )
-        if not self.workers and (reason := self.client.get_metadata(GIVEN_UP, None)):
+        if not self.workers and (reason := self.client.get_metadata(NO_WORKERS_REASON, None)):
             return str(reason)
         if (waited := time.monotonic() - self._since) < self.patience:
             return None

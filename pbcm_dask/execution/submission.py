@@ -20,14 +20,14 @@ from distributed import KilledWorker
 from ..vocabulary.errors import PbcmError
 from .job import Phase, Task
 from .pickling import packed, send_whole
-from .stalls import INTERVAL, KEPT, StalledError, Watch
+from .stalls import INTERVAL, WORK_IS_KEPT, StallDetector, StalledError
 
 BUNDLES_A_SECOND = 40
 """Bundles last a second, or longer if so many workers would send more than this."""
 _MOST_IN_A_BUNDLE = 256
 
 
-class _Report(NamedTuple):
+class _BundleResult(NamedTuple):
     done: int
     seconds: float
     error: Exception | None = None
@@ -39,39 +39,41 @@ class _Bundle(NamedTuple):
     """Whether it was there when several workers died."""
 
 
-def feed(client: Any, phase: Phase, advance: Callable[[int], object], patience: float) -> None:
+def run_on_cluster(
+    client: Any, phase: Phase, advance: Callable[[int], object], patience: float
+) -> None:
     """Return when all tasks are done. Raise at the first error, or when nothing moves."""
     send_whole()
-    feeder = _Feeder(client, phase, Watch(client, patience))
+    submitter = _Submitter(client, phase, StallDetector(client, patience))
     try:
-        while feeder.top_up():
+        while submitter.submit_more():
             with suppress(queue.Empty):
-                advance(feeder.collect(feeder.ended.get(timeout=INTERVAL)))
-            feeder.watch.check()
+                advance(submitter.collect(submitter.ended.get(timeout=INTERVAL)))
+            submitter.detector.check()
     finally:
-        for future in feeder.pending:
+        for future in submitter.pending:
             future.release()
 
 
-class _Feeder:
-    def __init__(self, client: Any, phase: Phase, watch: Watch) -> None:
-        self.client, self.tasks, self.watch = client, phase.tasks, watch
+class _Submitter:
+    def __init__(self, client: Any, phase: Phase, detector: StallDetector) -> None:
+        self.client, self.tasks, self.detector = client, phase.tasks, detector
         self.remaining, self.rate = phase.size, 0.0
         self.pending: dict[Any, _Bundle] = {}
         self.suspects: deque[Task] = deque()
         self.unreached: deque[Task] = deque()
         self.ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
-    def top_up(self) -> bool:
+    def submit_more(self) -> bool:
         """Give each thread a bundle and a spare. Returns whether any work is out."""
-        threads = self.watch.threads
+        threads = self.detector.threads
         seconds = max(1.0, threads / BUNDLES_A_SECOND)
         while len(self.pending) < 2 * threads + 1:
             # Bundles shrink towards the end, so that all workers finish together.
             size = min(self.rate * seconds, self.remaining / (6 * threads), _MOST_IN_A_BUNDLE)
             if not (bundle := self._next(max(1, int(size)))).tasks:
                 break
-            future = self.client.submit(_work, packed(bundle.tasks), 2 * seconds, pure=False)
+            future = self.client.submit(_run_bundle, packed(bundle.tasks), 2 * seconds, pure=False)
             self.pending[future] = bundle
             future.add_done_callback(self.ended.put)
         return bool(self.pending)
@@ -88,7 +90,7 @@ class _Feeder:
             if bundle.suspect:
                 raise StalledError(
                     "One task kills every worker that tries it: a model crashes, or needs more "
-                    f"memory than a worker has. {KEPT}"
+                    f"memory than a worker has. {WORK_IS_KEPT}"
                 ) from None
             self.suspects.extend(bundle.tasks)
             return 0
@@ -99,7 +101,7 @@ class _Feeder:
         self.unreached.extend(bundle.tasks[report.done :])
         self.remaining -= report.done
         self.rate = report.done / max(report.seconds, 1e-6)
-        self.watch.progressed()
+        self.detector.progressed()
         return int(report.done)
 
     def _next(self, size: int) -> _Bundle:
@@ -112,7 +114,7 @@ class _Feeder:
         return _Bundle(list(itertools.islice(self.tasks, size)))
 
 
-def _work(tasks: bytes, most_seconds: float) -> _Report:
+def _run_bundle(tasks: bytes, most_seconds: float) -> _BundleResult:
     """Tasks may be far longer than those before them, so what does not fit is handed back."""
     start, done = time.monotonic(), 0
     try:
@@ -123,5 +125,5 @@ def _work(tasks: bytes, most_seconds: float) -> _Report:
                 break
     except (PbcmError, OSError) as error:  # if raised, every worker would log it at length
         error.add_note(f"On the worker:\n{traceback.format_exc()}")
-        return _Report(done, 0, error)
-    return _Report(done, time.monotonic() - start)
+        return _BundleResult(done, 0, error)
+    return _BundleResult(done, time.monotonic() - start)

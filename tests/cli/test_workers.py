@@ -5,7 +5,8 @@ import pytest
 
 SCRIPT = """
 import gc, signal, sys, time
-from pbcm_dask.cli.workers import _tidy_when_ended
+from pbcm_dask.cli.workers import _termination_as_interrupt
+from pbcm_dask.clusters.interrupts import reliable_interrupts
 
 def during_collection(phase, info):
     gc.callbacks.clear()
@@ -13,7 +14,7 @@ def during_collection(phase, info):
 
 signal.signal(signal.SIGINT, signal.{on_ctrl_c})
 try:
-    with _tidy_when_ended():
+    with _termination_as_interrupt(), reliable_interrupts():
         gc.callbacks.append(during_collection)
         gc.collect()
         for _ in range(300):

@@ -2,6 +2,8 @@ import asyncio
 import os
 import socket
 import ssl
+import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,10 +12,10 @@ import dask
 import pytest
 
 import pbcm_dask as pb
-from pbcm_dask.clusters import job_pool as crew
+from pbcm_dask.clusters import job_pool
 from pbcm_dask.execution.job import Phase
 from pbcm_dask.execution.stalls import StalledError
-from pbcm_dask.execution.submission import feed
+from pbcm_dask.execution.submission import run_on_cluster
 from pbcm_dask.vocabulary.errors import InputError
 from tests.loopback import listening, no_probing
 
@@ -35,7 +37,7 @@ def test_a_local_cluster_is_private_and_reports_a_task_that_kills_its_workers():
         assert (key.stat().st_mode & 0o777, key.parent.stat().st_mode & 0o777) == (0o600, 0o700)
 
         with pytest.raises(StalledError, match="One task kills every worker"):
-            feed(client, Phase("crash", 1, iter([partial(os._exit, 1)])), print, 60)
+            run_on_cluster(client, Phase("crash", 1, iter([partial(os._exit, 1)])), print, 60)
     assert not key.parent.exists()
     assert listening([os.getpid()]) == before
 
@@ -63,18 +65,28 @@ def test_an_address_without_a_scheduler_is_explained():
             pass
 
 
+def test_a_script_without_a_main_guard_gets_one_message(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "import pbcm_dask as pb\nwith pb.cluster(workers=2): pass"
+    )
+    errors = subprocess.run([sys.executable, script], capture_output=True, text=True).stderr
+    assert errors.count("Traceback") == 1
+    assert "under `if __name__ == '__main__':`" in errors
+
+
 class Site:
     """A pretended scheduler and queue, with a clock that jumps ten seconds at each look."""
 
     def __init__(self, monkeypatch, room=100):
         self.workers, self.tasks, self.notes = {}, {"a task"}, []
+        self.holds = {}
         self.jobs, self.submitted, self.room, self.now = set(), 0, room, 0
-        monkeypatch.setattr(crew, "_TICK", 0)
-        monkeypatch.setattr(crew, "time", SimpleNamespace(monotonic=lambda: self.now))
-        self.crew = crew.Crew(self, 3, self.submit, self.ended, "Advice.")
+        monkeypatch.setattr(job_pool, "_POLL", 0)
+        monkeypatch.setattr(job_pool, "time", SimpleNamespace(monotonic=lambda: self.now))
+        self.pool = job_pool.JobPool(self, 3, self.submit, self.states, "Advice.")
 
     def set_metadata(self, keys, value):
-        self.notes.append(value)
+        self.notes += [value] * bool(value)
 
     async def submit(self, name):
         if len(self.jobs) >= self.room:
@@ -87,18 +99,20 @@ class Site:
 
         return SimpleNamespace(name=name, close=close)
 
-    async def ended(self, jobs):
-        return [job.name not in self.jobs for job in jobs]
+    async def states(self, jobs):
+        return [
+            job_pool.JobState(job.name not in self.jobs, self.holds.get(job.name)) for job in jobs
+        ]
 
     def live(self, *events):
         async def story():
-            await self.crew.start()
+            await self.pool.start()
             for event in events:
                 event()
                 for _ in range(200):
                     self.now += 10
                     await asyncio.sleep(0)
-            await self.crew.stop()
+            await self.pool.stop()
 
         asyncio.run(story())
         assert not self.jobs
@@ -129,6 +143,15 @@ def test_submissions_stop_when_no_job_ever_connects(monkeypatch):
     site.live(*[site.jobs.clear] * 5)
     assert site.submitted == 6
     assert site.notes[0] == "6 jobs in a row ended before a worker connected. Advice."
+
+
+@pytest.mark.parametrize(("held", "reported"), [(2, False), (3, True)])
+def test_held_jobs_are_not_replaced_and_reported_only_if_no_other_is_left(
+    monkeypatch, held, reported
+):
+    site = Site(monkeypatch)
+    site.live(lambda: site.holds.update({f"pbcm{n}": "held" for n in range(held)}))
+    assert (site.submitted, bool(site.notes)) == (3, reported)
 
 
 def test_a_full_queue_is_asked_again_later(monkeypatch):

@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -11,13 +12,13 @@ from distributed.cli.dask_worker import main as dask_worker
 
 from pbcm_dask.clusters.queue_settings import Queue
 from pbcm_dask.vocabulary.errors import InputError
+from tests.clusters.queue_files import DEPLOY
 
-DEPLOY = Path(__file__).parents[2] / "deploy"
 ADDRESS = "tls://127.0.0.1:1"
 DIRECTIVES = {
     "slurm": ["#SBATCH --cpus-per-task=8", "#SBATCH --mem=8G", "#SBATCH -t 02:00:00"],
     "pbs": ["#PBS -l select=1:ncpus=8:mem=7630MB", "#PBS -l walltime=02:00:00"],
-    "sge": ["#$ -pe smp 8", "#$ -l m_mem_free=1G", "#$ -l h_rt=02:00:00"],
+    "sge": ["#$ -pe smp 8", "#$ -S /bin/bash", "#$ -l mem_free=1G", "#$ -l h_rt=02:00:00"],
     "lsf": ["#BSUB -n 8", "#BSUB -M 8000", "#BSUB -W 02:00"],
     "htcondor": ["MY.DaskWorkerCores = 8", "MY.DaskWorkerMemory = 8000000000", "Queue"],
 }
@@ -46,7 +47,7 @@ def worker_options(job):
 
 @pytest.mark.parametrize("kind", DIRECTIVES)
 def test_each_file_asks_for_its_resources_and_starts_private_workers_that_retire(kind):
-    job = Queue.read(DEPLOY / f"{kind}.yaml").job(ADDRESS, "pbcm0", {})
+    job = Queue.read(DEPLOY / f"{kind}.yaml").script(ADDRESS, "pbcm0", {})
     assert {*DIRECTIVES[kind]} <= {*job.job_script().splitlines()}
     options = worker_options(job)
     assert (options["n_workers"], options["nthreads"]) == ("8", 1)
@@ -64,24 +65,43 @@ def test_each_file_asks_for_its_resources_and_starts_private_workers_that_retire
         ("slurm", "2-00:30", 174000),
         ("pbs", "600", 540),
         ("pbs", "10:00", 540),
+        ("pbs", "1:00:00.5", 3240),
+        ("sge", "600", 540),
+        ("sge", "1::", 3240),
+        ("lsf", "1:00/hostA", 3240),
         ("lsf", "10", 540),
         ("lsf", "10:00", 35400),
     ],
 )
 def test_each_queue_reads_a_walltime_in_its_own_way(kind, walltime, lifetime):
-    job = queue(kind, walltime=walltime).job(ADDRESS, "pbcm0", {})
+    job = queue(kind, walltime=walltime).script(ADDRESS, "pbcm0", {})
     assert worker_options(job)["lifetime"] == f"{lifetime}s"
 
 
+@pytest.mark.parametrize(
+    ("kind", "walltime"),
+    [("lsf", "02:00:00"), ("lsf", "1-2"), ("pbs", "1-2"), ("sge", "10:00"), ("sge", "010")],
+)
+def test_a_walltime_that_the_queue_would_refuse_or_misread_is_refused(kind, walltime):
+    with pytest.raises(InputError, match=r"walltime must be .*minutes.* on this queue"):
+        queue(kind, walltime=walltime)
+
+
+@pytest.mark.parametrize("walltime", ["0", "UNLIMITED"])
+def test_workers_do_not_retire_where_there_is_no_limit(walltime):
+    job = queue(walltime=walltime).script(ADDRESS, "pbcm0", {})
+    assert worker_options(job)["lifetime"] is None
+
+
 def test_the_users_own_lifetime_wins():
-    job = queue(**{"worker-extra-args": ["--lifetime", "5s"]}).job(ADDRESS, "pbcm0", {})
+    job = queue(**{"worker-extra-args": ["--lifetime", "5s"]}).script(ADDRESS, "pbcm0", {})
     options = worker_options(job)
     assert (options["lifetime"], options["lifetime_stagger"]) == ("5s", None)
 
 
 def test_a_path_in_a_job_script_stays_text():
     (key := Path("Ann's $HOME; key.pem")).touch()
-    job = queue().job(ADDRESS, "pbcm0", {"--tls-key": str(key)})
+    job = queue().script(ADDRESS, "pbcm0", {"--tls-key": str(key)})
     assert Path(worker_options(job)["tls_key"]).name == key.name
 
 
@@ -114,5 +134,7 @@ def test_a_faulty_file_is_explained(text, message):
 
 def test_the_environment_installs_this_project_with_its_cluster_extra():
     environment = yaml.safe_load((DEPLOY / "environment.yml").read_text())
+    project = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text())["project"]
+    assert environment["dependencies"][0] == "python" + project["requires-python"].lstrip(">")
     path, _, extra = environment["dependencies"][-1]["pip"][0].rstrip("]").partition("[")
     assert f"\n{extra} = [" in (DEPLOY / path / "pyproject.toml").read_text()

@@ -8,10 +8,9 @@ import pytest
 import xarray as xr
 
 import pbcm_dask as pb
-from pbcm_dask.execution import stalls as watch
-from pbcm_dask.execution import submission as feeding
+from pbcm_dask.execution import stalls, submission
 from pbcm_dask.execution.job import Phase
-from pbcm_dask.execution.stalls import StalledError, Watch
+from pbcm_dask.execution.stalls import StallDetector, StalledError
 from pbcm_dask.vocabulary.errors import InputError, ModelError, StoreError
 from tests.loopback import threaded_client, wait_for
 from tests.small_study import assert_same_numbers, coins, finished, flat, spying, study
@@ -28,9 +27,11 @@ def on_threads(result):
     return result.compute(scheduler="threads")
 
 
-def feed(client, tasks, patience=60):
+def run_tasks(client, tasks, patience=60):
     counts = []
-    feeding.feed(client, Phase("test", len(tasks), iter(tasks)), counts.append, patience)
+    submission.run_on_cluster(
+        client, Phase("test", len(tasks), iter(tasks)), counts.append, patience
+    )
     return counts
 
 
@@ -64,7 +65,7 @@ def test_short_tasks_are_bundled_few_are_out_at_once_and_none_is_held(client, tm
     tasks = [(tmp_path / str(number)).touch for number in range(500)]
     phase = Phase("test", len(tasks), iter(tasks))
     with spying(type(client), "submit") as submissions:
-        feeding.feed(client, phase, lambda _: held.append(len(client.futures)), 60)
+        submission.run_on_cluster(client, phase, lambda _: held.append(len(client.futures)), 60)
     assert len(list(tmp_path.iterdir())) == 500
     assert len(submissions) < 100
     assert max(held) <= 5
@@ -72,9 +73,11 @@ def test_short_tasks_are_bundled_few_are_out_at_once_and_none_is_held(client, tm
 
 
 def test_a_bundle_hands_back_the_tasks_that_it_has_no_time_for(client, tmp_path, monkeypatch):
-    work = feeding._work
-    monkeypatch.setattr(feeding, "_work", lambda tasks, seconds: work(tasks, 0))
-    counts = feed(client, [partial((tmp_path / str(n)).touch, exist_ok=False) for n in range(60)])
+    work = submission._run_bundle
+    monkeypatch.setattr(submission, "_run_bundle", lambda tasks, seconds: work(tasks, 0))
+    counts = run_tasks(
+        client, [partial((tmp_path / str(n)).touch, exist_ok=False) for n in range(60)]
+    )
     assert counts == [1] * 60
     assert len(list(tmp_path.iterdir())) == 60
 
@@ -102,17 +105,17 @@ def test_a_store_that_workers_cannot_see_is_explained(client, tmp_path):
 
 def test_something_that_cannot_travel_is_explained(client):
     with pytest.raises(InputError, match="cannot be sent to workers"):
-        feed(client, [partial(print, threading.Lock())])
+        run_tasks(client, [partial(print, threading.Lock())])
 
 
 def test_a_run_stops_when_its_patience_is_over(client, monkeypatch):
-    monkeypatch.setattr(watch, "INTERVAL", 0)
+    monkeypatch.setattr(stalls, "INTERVAL", 0)
     with pytest.raises(StalledError, match=r"No task has finished for .* though there are workers"):
-        feed(client, [partial(time.sleep, 0.8)], patience=0.1)
+        run_tasks(client, [partial(time.sleep, 0.8)], patience=0.1)
 
 
-class Roster:
-    """As much of a client as a watch looks at."""
+class FakeClient:
+    """As much of a client as a stall detector looks at."""
 
     status = "running"
 
@@ -128,15 +131,15 @@ class Roster:
 
 @pytest.mark.parametrize("progressing", [True, False])
 def test_a_run_stops_when_workers_come_and_go_without_finishing_a_task(progressing, monkeypatch):
-    monkeypatch.setattr(watch, "INTERVAL", 0)
-    watching = Watch(roster := Roster(), patience=60)
+    monkeypatch.setattr(stalls, "INTERVAL", 0)
+    detector = StallDetector(fake := FakeClient(), patience=60)
 
     def jobs():
         for job in range(10):
-            roster.workers = {f"{job}-0": 1, f"{job}-1": 1}
-            watching.check()
+            fake.workers = {f"{job}-0": 1, f"{job}-1": 1}
+            detector.check()
             if progressing:
-                watching.progressed()
+                detector.progressed()
         return job
 
     if progressing:
