@@ -5,6 +5,7 @@ import io
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ lazy import chardet
 lazy from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from ..vocabulary.errors import InputError
-from .sheet import Sheet, as_text, find_column, folded
+from .cells import as_text, find_column, folded
+from .sheet import Sheet
 
 MOST_BYTES = 50_000_000
 MOST_CELLS = 5_000_000
@@ -25,7 +27,6 @@ _ENCODINGS = (
     *("cp1252", "mac-roman", "cp1251", "cp932", "gb18030"),
 )
 _SEPARATORS = "\t;,| "
-_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 
 Row = tuple[int, list[str]]
 """A line's number and its cells."""
@@ -64,15 +65,19 @@ def _read_text(content: bytes, source: str, names: Sequence[str]) -> Sheet:
     named = max(i for i, cell in enumerate(header) if cell.strip()) + 1
     # Empty cells may trail, but one comma more than in other rows may be a decimal comma.
     usual = max(len(header), min((len(cells) for _, cells in rows), default=0))
-    for line, cells in rows:
+    short_rows = {}
+    for position, (line, cells) in enumerate(rows):
         spills = "".join(cells[len(header) :]).strip() or (separator == "," and len(cells) > usual)
         if len(cells) < named or spills:
-            raise InputError(
-                f"{source}, line {line}: {lines[line - 1].strip()[:60]!r} does not match the "
-                f"header's {named} columns. Give each column a name and each row a cell for it, "
-                f"quote values that contain {separator!r}, and delete lines that hold no data."
+            short_rows[position] = (
+                f"{lines[line - 1].strip()[:60]!r} does not match the header's {named} columns. "
+                "Give each column a name and each row a cell for it, quote values that contain "
+                f"{separator!r}, and delete lines that hold no data."
             )
-    return _table(rows, positions, source, "line")
+        if spills:  # its cells may have shifted, so not even a filter can read it
+            raise InputError(f"{source}, line {line}: {short_rows[position]}")
+    table = _table(header, rows, positions, source, "line")
+    return replace(table, separator=separator, short_rows=short_rows)
 
 
 def _decode(content: bytes, source: str) -> str:
@@ -141,7 +146,9 @@ def _read_workbook(content: bytes, source: str, names: Sequence[str]) -> Sheet:
     start, header = headers[sheet]
     source = f"{source}, sheet {sheet!r}"
     positions = {name: find_column(name, header, f"{source}, row {start}") for name in names}
-    return _table([row for row in sheets[sheet] if row[0] > start], positions, source, "row")
+    return _table(
+        header, [row for row in sheets[sheet] if row[0] > start], positions, source, "row"
+    )
 
 
 def _sheets(content: bytes, source: str) -> dict[str, list[Row]]:
@@ -180,20 +187,14 @@ def _matches(cells: list[str], names: Sequence[str]) -> int:
     return sum(folded(name) in present for name in names)
 
 
-def _table(rows: list[Row], positions: dict[str, int], source: str, unit: str) -> Sheet:
+def _table(
+    header: list[str], rows: list[Row], positions: dict[str, int], source: str, unit: str
+) -> Sheet:
     if not rows:
         raise InputError(f"{source} has a header, but no rows of data.")
-    last, cells = rows[-1]
-    at, word = next((i, cell.strip()) for i, cell in enumerate(cells) if cell.strip())
-    is_unique = all(row[at : at + 1] != [cells[at]] for _, row in rows[:-1])
-    if folded(word).rstrip(":") in _SUMMARIES and is_unique:
-        raise InputError(
-            f"{source}, {unit} {last}: {word!r} seems to sum up the rows above it. "
-            "Delete the row or, if it holds data, give it another name."
-        )
-    index = pd.Index([line for line, _ in rows])
-    columns = {
-        name: pd.Series([cells[position] for _, cells in rows], index, object, name)
-        for name, position in positions.items()
-    }
-    return Sheet(columns, source, lambda line: f"{unit} {line}")
+    width = len(header)
+    padded = [(cells + [""] * width)[:width] if len(cells) != width else cells for _, cells in rows]
+    whole = pd.DataFrame(padded, columns=[cell.strip() for cell in header], dtype=object)
+    columns = {name: whole.iloc[:, position].rename(name) for name, position in positions.items()}
+    lines = [line for line, _ in rows]
+    return Sheet(columns, source, lambda position: f"{unit} {lines[position]}", whole)

@@ -1,18 +1,22 @@
 """Each participant's design, responses and noise, checked against one another."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..vocabulary.arrays import Flags, Floats, Integers
+from ..vocabulary.arrays import Floats, Integers
 from ..vocabulary.design import MOST_POINTS, Design, as_design
 from ..vocabulary.errors import InputError
-from ..vocabulary.noise import MOST_TRIALS, Noise, Proportions, Runs
+from ..vocabulary.multinomial import Multinomial
+from ..vocabulary.noise import Noise, Proportions, Runs
 from ..vocabulary.poisson import Poisson
+from .categories import group_numbers, totals
 from .columns import Columns, Label, read_columns
-from .sheet import Sheet
+from .pooling import dropped_in_pooling
+from .responses import check_counts, on_model_scale
+from .settings import check_setting, complete_predictor, setting_columns, settings_by_row
 from .sources import from_columns
 
 
@@ -27,7 +31,7 @@ class Observation:
     noise: Noise
     """With columns looked up, and settings cut to the observed points."""
     dropped: int
-    """How many rows have no response. They stay in the design, as unobserved."""
+    """How many trials have no response. Those with predictors stay in the design, unobserved."""
 
 
 def observe(
@@ -39,43 +43,58 @@ def observe(
     noise: Noise,
     by: Any = None,
     where: str | None = None,
+    also: Sequence[str] = (),
 ) -> list[Observation]:
     """Split data into participants, in order of first appearance.
 
     `x`, `y` or `counts`, `by` and the noise's settings name columns of `data`. Where that is
-    None, they are arrays.
+    None, they are arrays. `where` keeps some rows. Each name in `also` that is not yet a
+    predictor becomes one, after those of `x`.
     """
     _check_arguments(y, counts, noise)
-    if where is not None:
-        raise InputError("Rows cannot be filtered yet. Leave where= out.")
-    response = counts if y is None else y
+    response, named = counts if y is None else y, setting_columns(noise)
     if data is not None:
-        named = [value for name in noise.by_point if isinstance(value := getattr(noise, name), str)]
-        columns = read_columns(data, x, response, by, named)
+        also = [name for name in also if not (isinstance(x, Mapping) and name in x)]
+        columns = read_columns(
+            data, x, response, by, settings=[name for _, name in named], also=also, where=where
+        )
     else:
-        noise.check_points(None)
         columns = _from_arrays(x, "counts" if y is None else "y", response, by)
+        also = [name for name in also if name not in columns.predictors]
+        if needed := [*(name for _, name in named), *also, *filter(None, [where])]:
+            raise InputError(f"{needed[0]!r} names a column, but there is no table of data.")
         if (design := as_design(x)).rows != columns.table.rows:
             return [_whole_output(columns, design, noise)]
 
     table = columns.table
-    settings = _settings_by_row(table, noise)
     values = table.numbers(columns.response)
+    settings = settings_by_row(columns, noise)
+    if isinstance(noise, Multinomial):
+        if noise.groups is not None or columns.width > 1:
+            settings["groups"] = group_numbers(columns, noise, settings.get("groups"))
+        if noise.trials is None:
+            check_counts(columns, values, noise)
+            groups = settings.get("groups", np.zeros(table.rows, int))
+            settings["trials"] = totals(columns, np.round(values), groups)
+    trials = settings.get("trials", getattr(noise, "trials", None))
     if y is None and isinstance(noise, Proportions):
-        values[(values == 0) & (settings.get("trials", noise.trials) == 0)] = np.nan
+        values[(values == 0) & (trials == 0)] = np.nan
     answered = ~np.isnan(values)
     if not answered.any():
         raise InputError(f"{table.source} has no values under {columns.response!r}.")
     columns.check_predictors(answered)
-    for name, setting in settings.items():
-        _check_setting(table, noise, name, setting, answered)
-    values = _on_model_scale(columns, values, noise, settings, are_counts=y is None)
+    for name, column in named:
+        check_setting(table, noise, name, column, answered)
+    predictors = columns.predictors | {
+        name: complete_predictor(table, name, answered) for name in also
+    }
+    values = on_model_scale(columns, values, noise, trials, are_counts=y is None)
 
     def one(label: Label, rows: Integers) -> Observation:
         points = rows[answered[rows]]
         try:
             if not len(points):
-                raise InputError(f"Every {columns.response!r} is missing. Remove these rows.")
+                raise InputError(f"Every {columns.response!r} is missing. Leave these rows out.")
             if len(rows) > MOST_POINTS:
                 raise InputError(
                     f"There are {len(rows):,} rows, but the limit is {MOST_POINTS:,}. "
@@ -87,8 +106,10 @@ def observe(
         except InputError as error:
             who = "" if label is None else f", {columns.by} {label!r}"
             raise InputError(f"{table.source}{who}: {error}") from None
-        design = Design({k: v[rows] for k, v in columns.predictors.items()}, answered[rows])
-        return Observation(label, design, values[points], own, len(rows) - len(points))
+        design = Design({k: v[rows] for k, v in predictors.items()}, answered[rows])
+        earlier = dropped_in_pooling(data, label) if where is None else 0
+        dropped = max(columns.dropped(label, answered[rows]), earlier)
+        return Observation(label, design, values[points], own, dropped)
 
     return [one(label, rows) for label, rows in columns.participants(answered).items()]
 
@@ -103,6 +124,8 @@ def _check_arguments(y: Any, counts: Any, noise: Any) -> None:
             "counts= needs Binomial, Multinomial or Poisson noise. "
             f"Under {type(noise).__name__}, pass the values as y=."
         )
+    if y is not None and isinstance(noise, Multinomial) and noise.trials is None:
+        raise InputError("Multinomial needs its trials, unless the data are given as counts=.")
 
 
 def _from_arrays(x: Any, name: str, response: Any, by: Any) -> Columns:
@@ -130,74 +153,3 @@ def _whole_output(columns: Columns, design: Design, noise: Noise) -> Observation
         lambda _: "y is missing. To drop a value, give x one row for each value of y.",
     )
     return Observation(None, design, y, noise, 0)
-
-
-def _settings_by_row(table: Sheet, noise: Noise) -> dict[str, NDArray[Any]]:
-    """The settings of the noise that have a value in each row."""
-    settings = {}
-    for name in noise.by_point:
-        value = getattr(noise, name)
-        if isinstance(value, str):
-            settings[name] = table.labels(value) if name == "groups" else table.numbers(value)
-        elif isinstance(value, np.ndarray) and len(value) == table.rows:
-            settings[name] = value
-        elif isinstance(value, np.ndarray) and not isinstance(noise, Runs):
-            raise InputError(f"{name} has {len(value)} values, but there are {table.rows} rows.")
-    return settings
-
-
-def _check_setting(table: Sheet, noise: Noise, name: str, values: Any, answered: Flags) -> None:
-    """The noise would refuse the same values, but could not say where they stand."""
-    column = getattr(noise, name)
-    if not isinstance(column, str):
-        return
-    if name == "groups":
-        valid, kind = values != "", "a label"
-    elif isinstance(noise, Proportions | Runs):
-        valid = (values >= 1) & (values <= MOST_TRIALS) & (values == np.round(values))
-        kind = f"a whole number from 1 to {MOST_TRIALS:,}"
-    else:
-        valid, kind = values > 0, "a positive number"
-    table.refuse(
-        answered & ~valid,
-        lambda row: f"{table.quote(column, row)}, but a row with a response needs {kind} there.",
-    )
-
-
-def _on_model_scale(
-    columns: Columns, values: Floats, noise: Noise, settings: dict[str, Any], *, are_counts: bool
-) -> Floats:
-    table, name = columns.table, columns.response
-
-    def refuse(wrong: Flags, why: str) -> None:
-        table.refuse(wrong, lambda row: f"{table.quote(name, row)}, {why}")
-
-    if are_counts or isinstance(noise, Poisson):
-        advice = " Pass proportions as y= instead." if isinstance(noise, Proportions) else ""
-        refuse(
-            (values < 0) | (np.abs(values - np.round(values)) > 1e-6),
-            f"but a count is 0, 1, 2, ...{advice}",
-        )
-        values = np.round(values)
-    if not isinstance(noise, Proportions):
-        return values
-
-    trials = np.broadcast_to(settings.get("trials", noise.trials), values.shape)
-    if are_counts:
-        total = noise.trials if isinstance(noise.trials, str) else "trials"
-        table.refuse(
-            values > trials,
-            lambda row: f"{table.quote(name, row)} but {total!r} is {int(trials[row])}.",
-        )
-        return values / trials
-    refuse(
-        (values < 0) | (values > 1),
-        "but y takes proportions from 0 to 1. Divide percentages by 100, and pass counts as "
-        "counts= instead of y=.",
-    )
-    refuse(
-        (trials == 1) & (values > 0) & (values < 1),
-        "but a single trial gives 0 or 1. Give the noise the number of trials behind each "
-        "proportion, or use Gaussian() if that is unknown.",
-    )
-    return values

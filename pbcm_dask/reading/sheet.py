@@ -1,40 +1,52 @@
 """Columns of a user's data, read as numbers or labels, with the place of each row."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..vocabulary.arrays import Flags, Floats
+from ..vocabulary.arrays import Flags, Floats, Integers
 from ..vocabulary.errors import InputError
+from .cells import NUMBER, as_labels, as_number, as_text, distinct, has_unit, is_missing
 
-_NO_LABEL = ("", "NA", "#N/A")
-_WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(["", ".", "na", "n/a", "#n/a", "nan"], np.nan)
-_NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity)")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """The wanted columns, under the names by which they were asked for."""
+    """The wanted columns, under the names by which they were asked for.
+
+    Their index is each row's position in the source, which outlasts taking some of the rows.
+    """
 
     cells: dict[str, pd.Series]
     source: str
-    place: Callable[[Any], str]
-    """Words for an entry of the columns' index, such as "line 7"."""
+    place: Callable[[int], str]
+    """Words for a position, such as "line 7"."""
+    whole: pd.DataFrame | None = None
+    """Every row and column of a file or DataFrame, which shows the rows that hold no data."""
+    separator: str = ""
+    short_rows: Mapping[int, str] = field(default_factory=dict)
+    """The complaint about each position that lacks cells, should its row be needed."""
+
+    @property
+    def positions(self) -> Integers:
+        return next(iter(self.cells.values())).index.to_numpy()
 
     @property
     def rows(self) -> int:
-        return len(next(iter(self.cells.values())))
+        return len(self.positions)
+
+    def take(self, rows: Flags) -> Self:
+        return replace(self, cells={name: column[rows] for name, column in self.cells.items()})
 
     def where(self, row: int) -> str:
-        return f"{self.source}, {self.place(next(iter(self.cells.values())).index[row])}"
+        return f"{self.source}, {self.place(self.positions[row])}"
 
     def refuse(self, wrong: Flags, why: Callable[[int], str]) -> None:
         """Raise for the first wrong row, if there is one."""
@@ -44,40 +56,53 @@ class Sheet:
 
     def quote(self, name: str, row: int) -> str:
         text = as_text(self.cells[name].iloc[row])
-        return f"{name!r} is {text if _NUMBER.fullmatch(text) else repr(text) if text else 'empty'}"
+        return f"{name!r} is {text if NUMBER.fullmatch(text) else repr(text) if text else 'empty'}"
 
-    def without_empty_rows(self) -> Sheet:
-        empty = np.ones(self.rows, bool)
-        for column in self.cells.values():
-            empty[empty] = _labels(column[empty]) == ""
-        if empty.all():
-            raise InputError(f"{self.source} has no data under {listed(self.cells)}.")
-        return Sheet({k: v[~empty] for k, v in self.cells.items()}, self.source, self.place)
+    def missing(self, names: Iterable[str]) -> Flags:
+        """The rows that have a value in none of these columns."""
+        rows = np.ones(self.rows, bool)
+        for name in names:
+            texts, codes = distinct(self.cells[name][rows])
+            rows[rows] = np.array([is_missing(text) for text in texts], bool)[codes]
+        return rows
 
     def labels(self, name: str) -> NDArray[np.str_]:
         """A column as it was written, with "" for a missing value."""
-        return _labels(self.cells[name])
+        return as_labels(self.cells[name])
+
+    def parse(self, name: str) -> tuple[Floats, Flags, Flags]:
+        """A column's numbers, which rows hold text instead, and which can be read in two ways."""
+        column = self.cells[name]
+        if column.dtype.kind in "biuf":
+            none = np.zeros(self.rows, bool)
+            return column.to_numpy(float, na_value=np.nan, copy=True), none, none
+        texts, codes = distinct(column)
+        read = [as_number(text) for text in texts]
+        has_whole = any(text.isdecimal() for text in texts)
+        return (
+            np.array(read, float)[codes],
+            np.array([value is None for value in read], bool)[codes],
+            np.array([self._is_ambiguous(text, has_whole) for text in texts], bool)[codes],
+        )
 
     def numbers(self, name: str) -> Floats:
         """A column of finite numbers, with NaN for a missing value."""
-        column = self.cells[name]
-        if column.dtype.kind in "biuf":
-            values = column.to_numpy(float, na_value=np.nan, copy=True)
-        else:
-            texts, codes = _distinct(column)
-            read = [_number(text) for text in texts]
-            self.refuse(
-                np.array([value is None for value in read])[codes],
-                lambda row: f"{self.quote(name, row)}, not a number. {_advice(texts[codes[row]])}",
-            )
-            self.refuse(
-                np.array([self._is_ambiguous(text) for text in texts])[codes],
-                lambda row: (
-                    f"{self.quote(name, row)}, which may have a decimal mark or a thousands "
-                    "separator. Write decimals with a point throughout, and thousands with nothing."
-                ),
-            )
-            values = np.array(read, float)[codes]
+        values, is_text, is_ambiguous = self.parse(name)
+        self.refuse(
+            is_text,
+            lambda row: (
+                f"{self.quote(name, row)}, not a number. "
+                + _advice(as_text(self.cells[name].iloc[row]), bool(np.isnan(values).all()))
+            ),
+        )
+        self.refuse(
+            is_ambiguous,
+            lambda row: (
+                f"{self.quote(name, row)}, which is ambiguous: it may have a decimal mark or a "
+                "thousands separator. Write thousands with nothing, and decimals with a point "
+                "and other than three places."
+            ),
+        )
         self.refuse(np.isinf(values), lambda row: f"{self.quote(name, row)}. {_advice('')}")
         return values
 
@@ -89,8 +114,8 @@ class Sheet:
         if column.dtype.kind in "mM":
             raise InputError(f"{name!r} holds dates or durations. Give plain numbers, in one unit.")
         if column.dtype.kind not in "biu":
-            texts, codes = _distinct(column)
-            read = [_number(text) for text in texts]
+            texts, codes = distinct(column)
+            read = [0.0 if has_unit(text) else as_number(text) for text in texts]
             votes = np.array([-1 if value is None else np.isfinite(value) for value in read], int)
             if votes[codes].sum() < 0:
                 return self.labels(name)
@@ -98,72 +123,37 @@ class Sheet:
         are_whole = ((values == np.round(values)) & (np.abs(values) < 2**53)).all()
         return values.astype(np.int64) if are_whole else values
 
-    def _is_ambiguous(self, text: str) -> bool:
+    def _is_ambiguous(self, text: str, beside_whole_numbers: bool) -> bool:
         if not _THOUSANDS.fullmatch(text):
             return False
-        return self._decimal_marks != {","} if "," in text else "," in self._decimal_marks
+        if "," in text:
+            return self._decimal_marks != {","}
+        if self._decimal_marks:
+            return "," in self._decimal_marks
+        # Semicolons come with decimal commas. And what writes 2 as "2" does not write "1.000".
+        padded = beside_whole_numbers and text.endswith("0") and self.separator != ","
+        return self.separator == ";" or padded
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
         """The marks in numbers such as 0,5, where they cannot separate thousands."""
         written = [column for column in self.cells.values() if column.dtype.kind not in "biuf"]
-        texts = [text for column in written for text in _distinct(column)[0]]
-        certain = "".join(t for t in texts if _NUMBER.fullmatch(t) and not _THOUSANDS.fullmatch(t))
+        texts = [text for column in written for text in distinct(column)[0]]
+        certain = "".join(t for t in texts if NUMBER.fullmatch(t) and not _THOUSANDS.fullmatch(t))
         return {mark for mark in ".," if mark in certain}
 
 
-def as_text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return unicodedata.normalize("NFC", cell.strip())
-    if pd.isna(cell) is True:
-        return ""
-    return str(cell).removesuffix(".0")
-
-
-def folded(name: object) -> str:
-    """A name without what people vary in typing it."""
-    return " ".join(as_text(name).casefold().replace("_", " ").split())
-
-
-def find_column(name: str, header: Sequence[Any], where: str) -> int:
-    """The position of the one column that has this name, spelled exactly or nearly so."""
-    found = [i for i, cell in enumerate(header) if as_text(cell) == as_text(name)]
-    found = found or [i for i, cell in enumerate(header) if folded(cell) == folded(name)]
-    if not found:
-        raise InputError(f"{where}: no column is called {name!r}. There are {listed(header)}.")
-    if len(found) > 1:
-        raise InputError(f"{where}: {len(found)} columns are called {name!r}. Rename all but one.")
-    return found[0]
-
-
-def listed(names: Iterable[Any]) -> str:
-    shown = [repr(text[:60]) for name in names if (text := as_text(name))]
-    return ", ".join(shown[:30] + ["..."] * (len(shown) > 30)) or "none"
-
-
-def _distinct(column: pd.Series) -> tuple[list[str], NDArray[np.intp]]:
-    """Each different cell as text, so that it is read once, and which of them each row holds."""
-    try:
-        codes, cells = pd.factorize(column, use_na_sentinel=False)
-    except TypeError:
-        raise InputError(f"{column.name!r} needs one number or label in each row.") from None
-    return [as_text(cell) for cell in cells], codes
-
-
-def _labels(column: pd.Series) -> NDArray[np.str_]:
-    texts, codes = _distinct(column)
-    return np.array(["" if text in _NO_LABEL else text for text in texts], str)[codes]
-
-
-def _number(text: str) -> float | None:
-    text = text.lower().replace("\N{MINUS SIGN}", "-")
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else _WORDS.get(text)
-
-
-def _advice(text: str) -> str:
+def _advice(text: str, no_numbers: bool = False) -> str:
     if text.endswith("%"):
         return "Write percentages as proportions, such as 0.94 for 94%."
+    if has_unit(text):
+        return (
+            "Write plain numbers, all in one unit, and put the unit in the header. "
+            "If it is a label, begin it with a letter."
+        )
+    if no_numbers and not any(map(str.isdigit, text)):
+        return "Code choices as 1 for the one whose probability the models give, and 0 otherwise."
     return (
         "Write a finite number with no unit or thousands separator, leave the cell empty, "
-        "or delete a row that holds no data."
+        "or leave out rows that hold no data with where=."
     )

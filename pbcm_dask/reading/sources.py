@@ -10,12 +10,18 @@ import pandas as pd
 import xarray as xr
 
 from ..vocabulary.errors import InputError
+from .cells import find_column
+from .data_rows import data_rows
 from .files import read_file
-from .sheet import Sheet, find_column
+from .sheet import Sheet
 
 
 def read_table(data: Any, names: Sequence[str]) -> Sheet:
     """The named columns of `data`, without empty rows. The first name is that of the response."""
+    return data_rows(read_every_row(data, names), names, None, None)[0]
+
+
+def read_every_row(data: Any, names: Sequence[str]) -> Sheet:
     names = list(dict.fromkeys(names))
     if isinstance(data, str | os.PathLike):
         table = read_file(Path(data).expanduser(), names)
@@ -33,7 +39,7 @@ def read_table(data: Any, names: Sequence[str]) -> Sheet:
             "data must be a file's path, a DataFrame, xarray data or a dict of columns, not "
             f"{type(data).__name__}. Pass arrays as x= and y=, without data."
         )
-    return table.without_empty_rows()
+    return table
 
 
 def from_columns(columns: Mapping[str, Any]) -> Sheet:
@@ -63,7 +69,7 @@ def _from_frame(frame: pd.DataFrame, names: Sequence[str]) -> Sheet:
         name: frame.index.get_level_values(key) if key in levels else frame[key]
         for name, key in found.items()
     }
-    return Sheet(from_columns(cells).cells, "data", lambda row: f"index {frame.index[row]}")
+    return Sheet(from_columns(cells).cells, "data", lambda row: f"index {frame.index[row]}", frame)
 
 
 def _from_dataset(dataset: xr.Dataset, names: Sequence[str]) -> Sheet:

@@ -12,15 +12,6 @@ from pbcm_dask.vocabulary.noise import Runs
 from pbcm_dask.vocabulary.poisson import Poisson
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(*lines):
-        (tmp_path / "recall.csv").write_text("\n".join(lines))
-        return tmp_path / "recall.csv"
-
-    return save
-
-
 @pytest.mark.parametrize("gap", ["3,,50", "3,NA,NA", "3,0,0"])
 def test_a_missing_count_drops_the_point_and_its_trials_but_not_its_row(saved, gap):
     path = saved("Delay,correct,trials", "1,94,100", gap, "6,4,10")
@@ -172,3 +163,15 @@ def test_the_audiovisual_counts_match_what_pandas_reads(reference_data):
         assert one.label == label
         assert_array_equal(one.y, rows.k_d / 24)
         assert_array_equal(list(one.design.columns.values()), rows[x].T)
+
+
+def test_further_columns_become_predictors_after_those_of_x(saved):
+    path = saved("Load,t,y", "low,1,0.9", "high,3,0.4")
+    (one,) = observe(path, x={"lag": "t"}, y="y", noise=Gaussian(), also=["load", "lag"])
+    found = {name: column.tolist() for name, column in one.design.columns.items()}
+    assert list(found.items()) == [("lag", [1, 3]), ("load", ["low", "high"])]
+
+
+def test_a_further_column_needs_a_value_beside_each_response(saved):
+    with pytest.raises(InputError, match="line 3: 'load' is empty"):
+        observe(saved("load,t,y", "a,1,1", ",3,1"), x="t", y="y", noise=Gaussian(), also=["load"])

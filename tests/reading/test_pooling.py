@@ -21,7 +21,7 @@ def test_trials_become_means_and_counts_that_can_be_observed():
     rows = [["7", 1, 1, 1], ["7", 2, 0.5, 2], ["007", 1, 0, 1], ["007", 2, -1, 0]]
     assert pooled.fillna(-1).to_numpy().tolist() == rows
     found = observe(pooled, x="level", y="correct", noise=Binomial("trials"), by="who")
-    assert [(each.label, each.dropped) for each in found] == [("7", 0), ("007", 1)]
+    assert [(each.label, each.dropped) for each in found] == [("7", 1), ("007", 1)]
 
 
 def test_a_condition_with_an_empty_predictor_is_kept():

@@ -5,6 +5,9 @@ examples:
   pbcm compare recall.xlsx --models mine.py:decay M3 --x delay --counts correct --trials n \\
       --by subject --seed 1 --report recall.html
   pbcm compare means.csv --models power exponential --x delay --y recall --sd unknown --json
+  pbcm compare trials.csv --models power exponential --x delay --y correct --pool \\
+      --where "phase == 'test'"
+  pbcm compare wide.csv --models power exponential --x delay=1,3,9 --counts k1 k3 k9 --trials 20
 """
 
 import argparse
@@ -14,50 +17,21 @@ from pathlib import Path
 from typing import Any
 
 from ...vocabulary.errors import InputError
+from ..data_options import add_data_options, data_arguments, number_or_name
 lazy from ...comparison.compare import compare
 lazy from ...fitting.search import Search
 lazy from ...reporting.export import as_json, to_csv
 lazy from ...reporting.report import report
 lazy from ...reporting.report_files import destination, save
 lazy from ...reporting.summary import summary
-lazy from ...vocabulary.binomial import Binomial
-lazy from ...vocabulary.gaussian import Gaussian
-lazy from ...vocabulary.multinomial import Multinomial
-lazy from ...vocabulary.noise import Runs
-lazy from ...vocabulary.poisson import Poisson
 lazy from ..loading import load_model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("file", help="a CSV, TSV or Excel file with one row for each point")
-    add(
+    parser.add_argument(
         "--models", nargs="+", required=True, metavar="MODEL", help="built-in names or file.py:name"
     )
-    add(
-        "--x",
-        nargs="+",
-        required=True,
-        metavar="COLUMN",
-        help="predictors, as COLUMN or PREDICTOR=COLUMN",
-    )
-    response = parser.add_mutually_exclusive_group(required=True).add_argument
-    response("--y", metavar="COLUMN", help="responses, on the models' scale")
-    response("--counts", metavar="COLUMN", help="numbers of successes, instead of proportions")
-    add("--by", metavar="COLUMN", help="give each participant a verdict")
-
-    noises = parser.add_argument_group("noise (choose one; N is a number or a column)")
-    noise = noises.add_mutually_exclusive_group().add_argument
-    noise("--trials", metavar="N", help="binomial, with so many trials at each point")
-    noise("--sd", nargs="+", metavar="N", help="Gaussian: N, a range LOW HIGH, or 'unknown'")
-    noise("--poisson", action="store_true", help="counts of events")
-    noise("--runs", metavar="N", help="simulators, with so many runs")
-    noises.add_argument(
-        "--dispersion", type=float, metavar="RHO", help="with --trials: beta-binomial"
-    )
-    noises.add_argument(
-        "--groups", metavar="COLUMN", help="with --trials: multinomial in each group"
-    )
+    add_data_options(parser)
 
     add = parser.add_argument_group("method").add_argument
     add("--seed", type=int, help="default: drawn, and reported")
@@ -84,11 +58,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    noise, outputs = _noise(options), _outputs(options)
+    outputs, data = _outputs(options), data_arguments(options)
     passed = (
-        "y",
-        "counts",
-        "by",
         "seed",
         "replicates",
         "loss",
@@ -99,9 +70,7 @@ def execute(options: argparse.Namespace) -> None:
     )
     result = compare(
         [load_model(name) for name in options.models],
-        options.file,
-        x={name.partition("=")[0]: name.split("=", 1)[-1] for name in options.x},
-        noise=noise,
+        **data,
         prior=options.prior and _weights(options.prior),
         fit=Search(options.effort),
         progress=sys.stderr.isatty(),
@@ -130,33 +99,5 @@ def _outputs(options: argparse.Namespace) -> dict[Path, Callable[..., Path]]:
     return outputs
 
 
-def _noise(options: argparse.Namespace) -> Any:
-    extras = (options.dispersion is not None) + (options.groups is not None)
-    if extras > (options.trials is not None):
-        raise InputError("--dispersion and --groups go with --trials, and not with each other.")
-    if options.groups:
-        return Multinomial(_setting(options.trials), options.groups)
-    if options.trials:
-        return Binomial(_setting(options.trials), options.dispersion or 0.0)
-    if options.sd and len(options.sd) <= 2:
-        first, *rest = map(_setting, options.sd)
-        return Gaussian(None if first == "unknown" else (first, *rest) if rest else first)
-    if options.poisson:
-        return Poisson()
-    if options.runs:
-        return Runs(_setting(options.runs))
-    raise InputError(
-        "Say how noisy the data are: --trials N for proportions, --sd N, --sd LOW HIGH or "
-        "--sd unknown for other measures, --poisson for counts, or --runs N for simulators."
-    )
-
-
-def _setting(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
-
-
 def _weights(pairs: list[str]) -> dict[str, Any]:
-    return {name: _setting(weight) for name, _, weight in (p.rpartition("=") for p in pairs)}
+    return {name: number_or_name(weight) for name, _, weight in (p.rpartition("=") for p in pairs)}
