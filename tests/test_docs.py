@@ -43,5 +43,11 @@ def test_the_readme_lists_every_page_and_the_reference_every_name():
 def test_the_readmes_first_command_prints_what_the_readme_shows(capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
     readme = PAGES[0].read_text()
-    assert main(shlex.split(re.search(r"&& pbcm (.*)", readme)[1])) == 0
+    assert main(shlex.split(re.search(r"(?m)^pbcm (.*)", readme)[1])) == 0
     assert re.search(r"^Verdict: .*", readme, re.MULTILINE)[0] in capsys.readouterr().out
+
+
+def test_the_readmes_commands_need_nothing_that_powershell_5_lacks_and_ci_runs_its_tests():
+    commands = re.findall(r"^```sh\n(.*?)^```", PAGES[0].read_text(), re.DOTALL | re.MULTILINE)
+    assert not re.search(r"&&|\|\||\\\n", "".join(commands))
+    assert next(each for each in commands if "pytest" in each) in (ROOT / ".ci/run").read_text()

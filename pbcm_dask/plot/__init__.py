@@ -1,9 +1,9 @@
 """Plots of results. Each draws on `ax`, or on a new figure, and returns those axes."""
 
-from .curves import fits
-from .designs import design
-from .distributions import differences
-from .estimates import parameters
-from .rates import accuracy, confusion
+lazy from .curves import fits
+lazy from .designs import design
+lazy from .distributions import differences
+lazy from .estimates import parameters
+lazy from .rates import accuracy, confusion
 
 __all__ = ["accuracy", "confusion", "design", "differences", "fits", "parameters"]

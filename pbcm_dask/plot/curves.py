@@ -8,7 +8,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from ..vocabulary.arrays import Floats
-from .selection import kind_of, labels, one_of, scope, with_dims
+from .kinds import shown
+from .selection import labels, one_of, scope, with_dims
 from .style import GREY, INK, caption, legend, literal, look, name_columns, prepared
 
 _MOST_BLOCKS = 12
@@ -32,7 +33,7 @@ def fits(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = None) ->
     once for each level of the others. Participants who met the same conditions are averaged. Where
     neither is possible, the data are plotted against the predictions.
     """
-    kind_of(result, "fits", "compare")
+    result = shown(result, "fits")
     predictors = labels(result, "predictor") if "x" in result else []
     if x is None:
         x = max(predictors, key=lambda p: len(np.unique(result.x.sel(predictor=p))), default=None)
@@ -142,9 +143,9 @@ def _in_blocks(ax: Axes, points: _Points, x: str | None) -> list[Any]:
         ax.axvline(gap * width - 1, ymax=0.88, color=GREY, lw=0.5, alpha=0.5)
 
     name = blocks[0].partition("=")[0] if all(each.count("=") == 1 for each in blocks) else ""
-    shown = [each.removeprefix(f"{name}=") if name else each for each in blocks]
-    shown = [literal("none" if each == "nan" else each) for each in shown]
-    name_columns(ax, np.arange(len(blocks)) * width + (len(levels) - 1) / 2, shown)
+    names = [each.removeprefix(f"{name}=") if name else each for each in blocks]
+    names = [literal("none" if each == "nan" else each) for each in names]
+    name_columns(ax, np.arange(len(blocks)) * width + (len(levels) - 1) / 2, names)
     steps = [f"{level:g}".replace("nan", "none") for level in levels]
     steps = steps if len(steps) <= 7 else [*steps[:3], "…", *steps[-2:]]
     within = f"within each, {literal(x)} {', '.join(steps)}" if x else ""

@@ -5,7 +5,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from ..vocabulary.arrays import Floats
-from .selection import kind_of, one_of
+from .kinds import shown
+from .selection import one_of
 from .style import GREY, caption, literal, look, name_columns, name_rows, prepared
 
 
@@ -15,7 +16,7 @@ def design(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = None) 
     `x` is a predictor, by default the first. A dot's area is its trials, and dots that coincide
     are stacked. A predictor with several values to a point, such as a schedule, has a line each.
     """
-    kind_of(result, "design", "best_design")
+    result = shown(result, "design")
     known = predictors(result)
     x = next(iter(known)) if x is None else one_of("x", x, list(known))
     ax, places, trials = prepared(ax, 2.8), known[x].values, result.trials.values

@@ -7,11 +7,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, NullLocator
 
-from ..crossfitting.derived import pairs_of, square
-from ..crossfitting.differences import differences as differences_of
+from ..crossfitting.derived import pairs_of
 from ..vocabulary.arrays import Floats
 from ..vocabulary.errors import InputError
-from .selection import kind_of, labels, one_of, pooled, simulated, with_dims
+from .kinds import shown
+from .selection import labels, one_of, pooled, with_dims
 from .style import GREY, INK, caption, legend, literal, look, prepared
 
 _BINS = 40
@@ -23,12 +23,7 @@ def differences(result: xr.Dataset, ax: Axes | None = None, *, pair: str | None 
     `pair` is a label such as `"M1-M2"`: by default a comparison's two most probable models, or a
     cross-fit's first two. The axis is linear near 0 and logarithmic in the tails. Ties stand apart.
     """
-    if kind_of(result, "differences", "compare", "crossfit") == "compare":
-        names, deltas = labels(result, "model"), simulated(result, "difference")
-        chances = result.probability.fillna(0).values.reshape(-1, len(names)).mean(axis=0)
-    else:
-        names, deltas = square(result)[1], differences_of(result)
-        chances = np.zeros(len(names))
+    names, deltas, chances, on_data = shown(result, "differences")
     pairs, held = pairs_of(names), labels(deltas, "pair")
     if pair is None:
         pair = max(held, key=lambda each: chances[list(pairs[each])].sum())
@@ -37,8 +32,8 @@ def differences(result: xr.Dataset, ax: Axes | None = None, *, pair: str | None 
     if not all(each.size for each in samples):
         raise InputError(f"{pair} has no differences to plot: the fits failed or are missing.")
     observed = np.empty(0)
-    if "observed_difference" in result:
-        observed = with_dims(result.observed_difference, "pair").sel(pair=pair).values.ravel()
+    if on_data is not None:
+        observed = with_dims(on_data, "pair").sel(pair=pair).values.ravel()
         observed = observed[np.isfinite(observed)]
 
     ax, (a, b) = prepared(ax), (literal(names[each]) for each in pairs[pair])

@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 
 from ..vocabulary.arrays import Floats
 from ..vocabulary.errors import InputError
-from .selection import kind_of, labels, one_of, pooled, simulated, with_dims
+from .kinds import shown
+from .selection import labels, one_of, pooled, with_dims
 from .style import GREY, INK, caption, literal, look, name_rows, prepared
 
 _MOST_DOTS = 1000
@@ -24,18 +25,7 @@ def parameters(
     A row shows the errors of the estimates. A recovery holds only their correlations with the
     true values, and shows one for each situation.
     """
-    kind = kind_of(result, "parameters", "compare", "crossfit", "recovery")
-    if "parameter" not in result.coords:
-        raise InputError("These models have no free parameters to plot.")
-    if kind == "recovery":
-        arrays = [result.parameter_correlation]
-    elif kind == "compare":
-        arrays = [simulated(result, name) for name in ("simulated_truth", "simulated_estimate")]
-    else:
-        both = [name for name in labels(result, "generator") if name in labels(result, "fitter")]
-        own = with_dims(result.estimate, "generator", "fitter").sel(generator=both)
-        arrays = [with_dims(result.truth, "generator").sel(generator=both)]
-        arrays.append(own.sel(fitter=own.generator).drop_vars("fitter"))
+    arrays = shown(result, "parameters")
     stack = xr.concat([with_dims(each, "generator", "parameter") for each in arrays], "side")
     models, names = labels(stack, "generator"), labels(stack, "parameter")
     for argument, given, known in ("model", model, models), ("parameter", parameter, names):
@@ -57,7 +47,7 @@ def parameters(
     title = pooled(
         result, stack, ("side", "generator", "parameter", "sample", "replicate"), "pooled"
     )
-    if kind == "recovery":
+    if len(arrays) == 1:
         for row, ((correlations,), colour) in enumerate(zip(rows.values(), colours, strict=True)):
             ax.plot(correlations, np.full(len(correlations), row), "o", color=colour, alpha=0.5)
         name_rows(ax, words)
@@ -78,8 +68,8 @@ def _scatter(ax: Axes, truth: Floats, estimate: Floats, colour: str) -> None:
     """Estimates far outside the true values, as an unbounded prior allows, sit on the frame."""
     low, high = np.quantile(truth, [0.02, 0.98])
     margin = (high - low) / 2
-    shown = slice(None, None, -(-len(truth) // _MOST_DOTS))
-    dots = np.clip([truth[shown], estimate[shown]], low - margin, high + margin)
+    some = slice(None, None, -(-len(truth) // _MOST_DOTS))
+    dots = np.clip([truth[some], estimate[some]], low - margin, high + margin)
     ax.plot(*dots, ".", color=colour, ms=5, mew=0, alpha=0.45)
     ax.axline((low, low), slope=1, color=INK, lw=0.8)
     ax.set(xlabel=f"true (r = {_correlation(truth, estimate)})", ylabel="fitted")

@@ -5,13 +5,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from ..classifiers.difference import difference
-from ..crossfitting.derived import square
 from ..vocabulary.model import CANNOT_SAY
-from .selection import kind_of, labels, mean_over_rest, one_of, pooled, with_dims
+from .kinds import shown
+from .selection import labels, mean_over_rest, one_of, pooled
 from .style import GREY, caption, legend, literal, look, name_columns, name_rows, prepared
 
-_KINDS = ("compare", "recovery", "crossfit")
 _MOST_MODELS_WITH_NUMBERS = 12
 
 
@@ -21,20 +19,10 @@ def confusion(result: xr.Dataset, ax: Axes | None = None, *, classifier: str | N
     A recovery shows `classifier` (by default its first) at its largest NBS. A cross-fit has no
     rule yet, so it shows which model fits best.
     """
-    kind = kind_of(result, "confusion", *_KINDS)
-    if kind == "recovery":
-        rules = labels(result, "classifier")
-        rule = rules[0] if classifier is None else one_of("classifier", classifier, rules)
-        nbs = max(labels(result, "nbs"))
-        rates = with_dims(result.confusion, "classifier", "nbs").sel(classifier=rule, nbs=nbs)
-        chooser = f"chosen by {literal(rule)} (NBS {nbs:,})"
-    elif kind == "crossfit":
-        rates, chooser = _best_fitting(result), "fits best"
-    else:
-        rates, chooser = result.confusion, "chosen"
+    rates, chooser, may_abstain = shown(result, "confusion", classifier)
     shares = mean_over_rest(rates, "generator", "model").values
     columns = labels(rates, "model")
-    if kind == "recovery" and ((undecided := 1 - shares.sum(axis=1)) >= 0.005).any():
+    if may_abstain and ((undecided := 1 - shares.sum(axis=1)) >= 0.005).any():
         shares, columns = np.column_stack([shares, undecided.clip(0)]), [*columns, CANNOT_SAY]
 
     ax = prepared(ax)
@@ -61,19 +49,11 @@ def accuracy(result: xr.Dataset, ax: Axes | None = None, *, across: str | None =
     `across` is a factor, `"nbs"` or `"pair"`: by default the first that has several levels. The
     others are averaged. A cross-fit shows how often each model fits its own data best.
     """
-    kind = kind_of(result, "accuracy", *_KINDS)
-    if kind == "recovery":
-        rates, series, measure = found_rate(result), "classifier", "true model of a pair found"
-    elif kind == "crossfit":
-        best = _best_fitting(result)
-        rates = best.sel(model=best.generator).drop_vars("model")
-        series, measure = "generator", "true model fits best"
-    else:
-        rates, series, measure = result.recovery, "rule", "true model found"
+    rates, series, measure, across_factors = shown(result, "accuracy")
     factors = [str(dim) for dim in rates.dims if dim != series]
     if across is not None:
         one_of("across", across, [*factors, series])
-    elif kind != "compare":
+    elif across_factors:
         across = next((factor for factor in factors if rates.sizes[factor] > 1), None)
 
     ax, names = prepared(ax), [literal(name) for name in labels(rates, series)]
@@ -87,11 +67,6 @@ def accuracy(result: xr.Dataset, ax: Axes | None = None, *, across: str | None =
     axis.set_label_text(measure if len(names) > 1 else f"{names[0]}: {measure}")
     caption(ax, pooled(result, rates, (series, str(across)), "mean"))
     return ax
-
-
-def found_rate(scores: xr.Dataset) -> xr.DataArray:
-    """A recovery's accuracy over all cases: one that is undecided counts as half right."""
-    return scores.accuracy.fillna(0) * (1 - scores.cannot_say) + scores.cannot_say / 2
 
 
 def _ranked(ax: Axes, rates: np.ndarray, names: list[str]) -> None:
@@ -131,13 +106,3 @@ def _lines(ax: Axes, rates: xr.DataArray, names: list[str]) -> None:
     ax.set(xlabel=literal(across), ylim=(None, min(ax.get_ylim()[1], 1.01)))
     if len(names) > 1:
         legend(ax, handles, names, on_top=bool(joined))
-
-
-def _best_fitting(fits: xr.Dataset) -> xr.DataArray:
-    """Tied models share a data set. One with a failed fit is left out."""
-    loss = square(fits)[0].loss
-    best = xr.apply_ufunc(difference, loss.min("fitter", skipna=False), loss, dask="allowed") == 0
-    winners = best.sum("fitter")
-    shares = (best / winners.where(winners > 0)).sum("replicate")
-    counted = (winners > 0).sum("replicate")
-    return (shares / counted.where(counted > 0)).rename(fitter="model")

@@ -8,14 +8,7 @@ import numpy as np
 import xarray as xr
 
 from ..vocabulary.errors import InputError
-from .style import literal
-
-
-def kind_of(result: Any, plot: str, *kinds: str) -> str:
-    kind = result.attrs.get("result") if isinstance(result, xr.Dataset) else None
-    if kind not in kinds:
-        raise InputError(f"plot.{plot} takes the Dataset that {' or '.join(kinds)} returns.")
-    return str(kind)
+lazy from .style import literal
 
 
 def labels(values: xr.Dataset | xr.DataArray, dim: str) -> list[Any]:
@@ -34,14 +27,6 @@ def one_of(name: str, given: Any, known: list[Any]) -> Any:
     return given
 
 
-def simulated(result: xr.Dataset, name: str) -> xr.DataArray:
-    """A comparison's simulations, of only the designs that its remaining participants had."""
-    values = result[name]
-    return (
-        values.isel(design=np.unique(result.design_number)) if "design" in values.dims else values
-    )
-
-
 def scope(result: xr.Dataset) -> str:
     """The participant, or the levels of factors, that the user selected."""
     chosen = [(name, at.item()) for name, at in result.coords.items() if not at.dims]
@@ -53,7 +38,7 @@ def pooled(result: xr.Dataset, values: xr.DataArray, shown: Collection[str], ver
     """What was selected, and what a plot merges because it is not among the `shown` dimensions."""
     merged = [dim for dim, size in values.sizes.items() if dim not in shown and size > 1]
     count = math.prod(values.sizes[dim] for dim in merged)
-    if result.attrs["result"] == "compare":
+    if "by" in result.attrs:
         what = f"{count} {'designs' if 'design' in merged else 'participants'}"
     else:
         what = ", ".join(map(literal, merged))

@@ -46,7 +46,7 @@ class Notes:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
@@ -66,7 +66,7 @@ class Table:
         return f'<div style="overflow: auto; max-height: 36em" tabindex="0">{table}</div>'
 
 
-Block = Heading | Paragraph | Notes | Table
+Block = Heading | Paragraph | Notes | TextTable
 
 
 def number(value: object, form: str = ".4g") -> str:

@@ -9,37 +9,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..comparison.conclusions import concluded
-from ..comparison.group import GROUP_VARIABLES
 from ..storage.store import Location
-from ..vocabulary.errors import InputError
-from .report_files import destination, drafted
-
-_KEYS = (
-    *("winner", "reason", "probability", "adequacy", "misfit", "loss", "estimate", "score"),
-    *("choice", "recovery", "confusion", "dropped"),
-    *GROUP_VARIABLES,
-    "cautions",
-)
-_ROWS_LIKE = {
-    "compare": "probability",
-    "fit": "loss",
-    "crossfit": "loss",
-    "recovery": "accuracy",
-    "hypotheses": "p_value",
-    "best_design": "trials",
-    "trials_needed": "trials",
-}
-_SPREAD = ("parameter", "criterion")
-"""Dimensions whose labels become columns, as do those of a design's schedules."""
+from .kinds import KINDS, Kind, told
+from .report_files import UNSIGNED, destination, drafted, signed
 
 
 def as_json(result: xr.Dataset) -> str:
     """Each variable as nested objects keyed by its labels, with null for what is absent."""
-    result = concluded(result)
+    kind, result = told(result, "as_json", ["compare"])
     found = {
         key: _nested(result[key].values, [result[d].values for d in result[key].dims])
-        for key in _KEYS
+        for key in kind.exported
         if key in result
     }
     settings = {key: _nested(value, []) for key, value in result.attrs.items() if key not in found}
@@ -63,26 +43,19 @@ def to_csv(result: xr.Dataset, path: Location) -> Path:
     Text that a spreadsheet would run as a formula gets a leading apostrophe. Of existing files,
     only an earlier table of ours is replaced.
     """
-    if not isinstance(result, xr.Dataset) or result.attrs.get("result") not in _ROWS_LIKE:
-        raise InputError(
-            f"to_csv takes the Dataset that one of these returns: {', '.join(_ROWS_LIKE)}."
-        )
-    target, table = destination(path, "table"), _table(concluded(result))
+    kind, result = told(result, "to_csv", [name for name, kind in KINDS.items() if kind.rows])
+    target, table = destination(path, "table"), _table(kind, result)
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].map(_inert)
+    text = table.rename(columns=_inert).to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC)
     with drafted(target) as draft:
-        table.rename(columns=_inert).to_csv(draft, index=False, quoting=csv.QUOTE_NONNUMERIC)
+        draft.write_bytes(signed(text.encode()))
     return target
 
 
-def _table(result: xr.Dataset) -> pd.DataFrame:
-    kind = result.attrs["result"]
-    rows = result[_ROWS_LIKE[kind]].dims
-    names = [str(name) for name in result.data_vars] if kind != "compare" else _KEYS
-    spread = {*_SPREAD, *(dim for dim in result.dims if kind == "best_design")} - {
-        *rows,
-        "candidate",
-    }
+def _table(kind: Kind, result: xr.Dataset) -> pd.DataFrame:
+    rows, names = result[kind.rows].dims, kind.exported or list(map(str, result.data_vars))
+    spread = {*kind.spread(result)} - {*rows}
     fitting = [n for n in names if n in result and {*result[n].dims} <= {*rows, *spread}]
     result, columns = result[fitting].compute(), {}
     for name, values in result.data_vars.items():
@@ -94,8 +67,9 @@ def _table(result: xr.Dataset) -> pd.DataFrame:
     # Without a dimension, as for one model of a fit, there is still one row.
     wide = xr.Dataset(columns) if rows else xr.Dataset(columns).expand_dims("row")
     table = wide.to_dataframe(rows or None).reset_index(drop=not rows)
-    for name in ("seed", "pbcm_dask"):
-        table.insert(table.shape[1], name, result.attrs[name], allow_duplicates=True)
+    last = {"checksum": UNSIGNED} | {name: result.attrs[name] for name in ("seed", "pbcm_dask")}
+    for name, value in last.items():
+        table.insert(table.shape[1], name, value, allow_duplicates=True)
     return table
 
 

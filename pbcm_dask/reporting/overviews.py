@@ -9,8 +9,8 @@ import xarray as xr
 
 from ..comparison.cautions import about_bounds, about_criteria
 from ..crossfitting.derived import factors_of
-from .blocks import Block, Heading, Notes, Paragraph, Table, number
-from .verdicts import estimates, headline, noise_in_words
+from .blocks import Block, Heading, Notes, Paragraph, TextTable, number
+from .verdicts import estimates, headline, noise_of
 
 _AGREEMENT = {"rmsd": "RMSD", "r2": "R2", "cv_rmsd": "CV RMSD", "cv_r2": "CV R2"}
 
@@ -23,7 +23,7 @@ def of_fit(result: xr.Dataset) -> Iterator[Block]:
         )
         result = result.assign(result[["loss", "estimate"]].map(_median))
     fitted = (result.isel(model=i) for i in range(result.sizes["model"]))
-    yield Table(
+    yield TextTable(
         ["model", result.attrs["loss"], "estimate"],
         [[each.model.item(), number(each.loss, ".5g"), estimates(each)] for each in fitted],
     )
@@ -100,7 +100,7 @@ def of_trials_needed(result: xr.Dataset) -> Iterator[Block]:
         "elsewhere, as best_design suggests."
     )
     tried = zip(result.tried.values, result.tried_recovery.values, strict=True)
-    yield Table(
+    yield TextTable(
         ["most trials at a point", "estimated recovery"], [[f"{n:,}", f"{r:.1%}"] for n, r in tried]
     )
     yield Paragraph(_how_counted(result))
@@ -118,7 +118,7 @@ def of_prediction(result: xr.Dataset) -> Iterator[Block]:
         yield _measures(each, each.score)
         rules = ["rmsd", "cv", "bic", "mdl", "nml", "evidence"]
         choices, rates = (each[key].sel(rule=rules).values for key in ("choice", "recovery"))
-        yield Table(
+        yield TextTable(
             ["rule", *rules],
             [
                 ["chooses", *np.where(np.isnan(rates), "no vote", choices)],
@@ -134,7 +134,7 @@ def of_prediction(result: xr.Dataset) -> Iterator[Block]:
         yield _measures(result[list(_AGREEMENT)].mean("dataset", skipna=False), result.total)
 
 
-def _measures(agreement: xr.Dataset, scores: xr.DataArray) -> Table:
+def _measures(agreement: xr.Dataset, scores: xr.DataArray) -> TextTable:
     criteria = ["bic", "mdl", "nml", "evidence"]
     rows = [
         [
@@ -144,7 +144,7 @@ def _measures(agreement: xr.Dataset, scores: xr.DataArray) -> Table:
         ]
         for model in scores.model.values.tolist()
     ]
-    return Table(["model", *_AGREEMENT.values(), *criteria], rows)
+    return TextTable(["model", *_AGREEMENT.values(), *criteria], rows)
 
 
 def _rate(result: xr.Dataset) -> str:
@@ -157,11 +157,11 @@ def _how_counted(result: xr.Dataset) -> str:
     return (
         f"Recovery was counted on {attrs['tested']:,} fresh data sets from each of "
         f"{', '.join(json.loads(attrs['models']))}, across their priors, with "
-        f"{noise_in_words([attrs['noise']])}. The rule is {rule}, and the seed {attrs['seed']}."
+        f"{noise_of(result)}. The rule is {rule}, and the seed {attrs['seed']}."
     )
 
 
-def _points(design: xr.Dataset) -> Table:
+def _points(design: xr.Dataset) -> TextTable:
     """Points that coincide make one line."""
 
     def words(value: np.ndarray) -> str:
@@ -174,10 +174,10 @@ def _points(design: xr.Dataset) -> Table:
     for point, count in enumerate(design.trials.values):
         trials[tuple(words(np.asarray(each.values[point])) for each in predictors)] += count
     header = [*(each.attrs["long_name"] for each in predictors), "trials"]
-    return Table(header, [[*point, f"{count:,}"] for point, count in trials.items()])
+    return TextTable(header, [[*point, f"{count:,}"] for point, count in trials.items()])
 
 
-def _table(values: xr.DataArray, rows: str, columns: str, form: str) -> Table:
+def _table(values: xr.DataArray, rows: str, columns: str, form: str) -> TextTable:
     values = values.expand_dims([dim for dim in (rows, columns) if dim not in values.dims])
     frame = (
         values.compute()
@@ -186,7 +186,7 @@ def _table(values: xr.DataArray, rows: str, columns: str, form: str) -> Table:
         .to_pandas()
     )
     lines = [[str(label), *(number(v, form) for v in line)] for label, line in frame.iterrows()]
-    return Table([rows, *map(str, frame.columns)], lines)
+    return TextTable([rows, *map(str, frame.columns)], lines)
 
 
 def _median(values: xr.DataArray) -> xr.DataArray:

@@ -6,7 +6,7 @@ import xarray as xr
 
 from ..paper import published
 from ..paper.analysis import ALPHA, FAMILY, normalised, quartiles
-from .blocks import Block, Heading, Paragraph, Table, number
+from .blocks import Block, Heading, Paragraph, TextTable, number
 
 _FACTORS = ("swaps", "ndp", "nl", "nbs")
 
@@ -32,7 +32,7 @@ def _classifiers(name: str, result: xr.Dataset) -> Iterator[Block]:
     runtime = quartiles(normalised(ours.runtime)).value.sel(quartile=2)
     rank = {rule: words for words, rules in published.RANKING[name].items() for rule in rules}
     ranked = accuracy.sortby(-accuracy.sel(quartile=2)).classifier.values
-    yield Table(
+    yield TextTable(
         ["classifier", "accuracy", "single", "cannot say", "recovered", "runtime", "the paper"],
         [
             [
@@ -65,7 +65,7 @@ def _hypotheses(results: Mapping[str, xr.Dataset]) -> Iterator[Block]:
         "this run) for 4 and 5. The paper's tail test rejects too often, so the last column has "
         f"the exact one, at {ALPHA} / {FAMILY}."
     )
-    yield Table(
+    yield TextTable(
         ["pair", "1", "2", "3", "4 or 5", "nested", "4 or 5, exact"],
         [_pair(each.sel(pair=pair)) for each in results.values() for pair in each.pair.values],
     )

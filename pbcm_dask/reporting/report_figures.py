@@ -15,9 +15,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import plot
-from ..crossfitting.derived import pairs_of, square
 from ..plot.designs import predictors
-from ..plot.selection import labels
+from ..plot.kinds import shown
+from ..plot.selection import labels, with_dims
 
 _MOST_PANELS = 12
 _MOST_PAIRS = 6
@@ -63,21 +63,21 @@ def fits(result: xr.Dataset) -> Iterator[Panels]:
     if everyone > _MOST_PANELS:
         yield Panels([partial(plot.fits, result)], "The whole group.", (5.6, 3.5))
         caption += f" These are the first {_MOST_PANELS // 2} of {everyone:,} participants."
-    shown = range(everyone if everyone <= _MOST_PANELS else _MOST_PANELS // 2)
-    yield Panels([partial(plot.fits, result.isel({by: each})) for each in shown], caption)
+    drawn = range(everyone if everyone <= _MOST_PANELS else _MOST_PANELS // 2)
+    yield Panels([partial(plot.fits, result.isel({by: each})) for each in drawn], caption)
 
 
 def differences(result: xr.Dataset) -> Panels:
-    compared = result.attrs["result"] == "compare"
-    pairs = list(pairs_of(labels(result, "model") if compared else square(result)[1]))
-    shown: Sequence[str | None] = pairs if len(pairs) <= _MOST_PAIRS else [None]
+    rivals = shown(result, "differences")
+    pairs = labels(rivals.differences, "pair")
+    drawn: Sequence[str | None] = pairs if len(pairs) <= _MOST_PAIRS else [None]
     caption = (
         "The difference in fit between two models, on data simulated from each. The less the two "
         "overlap, the better the difference tells them apart. The axis compresses the tails."
-        + " Black marks the observed data." * compared
-        + f" This is one of {len(pairs):,} pairs." * (len(shown) < len(pairs))
+        + " Black marks the observed data." * (rivals.observed is not None)
+        + f" This is one of {len(pairs):,} pairs." * (len(drawn) < len(pairs))
     )
-    plots = [partial(plot.differences, result, pair=pair) for pair in shown]
+    plots = [partial(plot.differences, result, pair=pair) for pair in drawn]
     return Panels(plots, caption, (5.6, 3.5)) if len(plots) == 1 else Panels(plots, caption)
 
 
@@ -90,19 +90,17 @@ def design(result: xr.Dataset) -> Panels:
 
 
 def parameters(result: xr.Dataset) -> Iterator[Panels]:
-    name = next((n for n in ("simulated_estimate", "parameter_bias", "truth") if n in result), None)
-    if name is None:
+    if "parameter" not in result.coords:
         return
-    known = result[name].notnull()
-    if "fitter" in result.coords:
-        known &= result.generator.isin(result.fitter)
+    arrays = shown(result, "parameters")
+    known = with_dims(arrays[-1], "generator", "parameter").notnull()
     if not known.any():
         return
     known = known.any([dim for dim in known.dims if dim not in ("generator", "parameter")])
     models, names = labels(known, "generator"), labels(known, "parameter")
     own = np.argwhere(known.values.reshape(len(models), len(names)))
     caption = "Each model was fitted to data simulated from itself at known parameter values."
-    if name == "parameter_bias" or len(own) > _MOST_PANELS:
+    if len(arrays) == 1 or len(own) > _MOST_PANELS:
         yield Panels([partial(plot.parameters, result)], caption, (5.6, 1.4 + 0.2 * len(own)))
     else:
         plots = [

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -9,7 +10,8 @@ import xarray as xr
 
 from ..comparison.verdict import CLEARLY
 from ..plot.selection import labels
-from .verdicts import noise_in_words
+from ..storage.schema import RESERVED
+from .verdicts import noise_in_words, noise_of
 
 _LOSSES = {"nll": "maximum likelihood", "mse": "least squares"}
 _REFERENCES = {
@@ -30,10 +32,17 @@ _METHOD = (
 )
 
 
-def paragraph(result: xr.Dataset, situations: Sequence[dict[str, str]] = ()) -> str:
+def paragraph(
+    result: xr.Dataset, sentences: Iterable[str], situations: Sequence[dict[str, str]]
+) -> str:
     """`situations` are a store's records of its noises, fitters and losses."""
-    compared = result.attrs["result"] == "compare"
-    sentences = _comparison(result) if compared else _study(result, situations)
+    noises, losses, fitters = ([s[key] for s in situations] for key in ("noise", "loss", "fit"))
+    if situations:
+        fitted = _fitting(losses, fitters)
+        sentences = (
+            *sentences,
+            f"The data had {noise_in_words(noises)}, and were fitted by {fitted}.",
+        )
     return " ".join([*sentences, _software(result)])
 
 
@@ -78,7 +87,7 @@ def _setting(name: str, label: str) -> str:
     return f"{name} ~ {label}" if "(" in label or " " in label else f"{name} fixed at {label}"
 
 
-def _comparison(result: xr.Dataset) -> Iterator[str]:
+def of_comparison(result: xr.Dataset) -> Iterator[str]:
     attrs, names, people = result.attrs, labels(result, "model"), result.winner.size
     variant = "data-informed" if attrs["informed"] else "data-uninformed"
     yield f"We compared the models {listed(names)} with the {variant} {_METHOD}."
@@ -90,7 +99,7 @@ def _comparison(result: xr.Dataset) -> Iterator[str]:
     yield (
         f"The data were {span} points{whose}"
         + f", after {dropped:,} missing {'was' if dropped == 1 else 'were'} dropped" * bool(dropped)
-        + f". We assumed {noise_in_words(np.ravel(result.noise.values))}."
+        + f". We assumed {noise_of(result)}."
     )
     source = "fits to resamples of the data" if attrs["informed"] else "its priors"
     designs = len(np.unique(result.design_number)) if "design_number" in result else 1
@@ -126,48 +135,61 @@ def _comparison(result: xr.Dataset) -> Iterator[str]:
         )
 
 
-def _study(result: xr.Dataset, situations: Sequence[dict[str, str]]) -> Iterator[str]:
-    kind, attrs, names = result.attrs["result"], result.attrs, listed(list(models_of(result)))
-    if kind == "fit":
-        yield f"We fitted {names} by {_fitting([attrs['loss']], [attrs['fit']])}."
-    else:
-        yield f"We studied the models {names} with the {_METHOD}."
+def of_fit(result: xr.Dataset) -> Iterator[str]:
+    how = _fitting([result.attrs["loss"]], [result.attrs["fit"]])
+    yield f"We fitted {listed(list(models_of(result)))} by {how}."
     yield _ranges(result)
-    if kind in ("crossfit", "recovery", "hypotheses"):
-        within = ("generator", "fitter", "replicate", "classifier", "nbs", "pair", "hypothesis")
-        lead = {"crossfit": "loss", "recovery": "accuracy", "hypotheses": "p_value"}[kind]
-        factors = [str(name) for name in result[lead].coords if name not in within]
-        if levels := [f"{f} ({', '.join(map(str, labels(result, f)))})" for f in factors]:
-            yield f"The situations were all combinations of {listed(levels)}."
-    if kind == "crossfit":
-        yield (
-            f"We simulated {result.sizes.get('replicate', 1):,} data sets from each model"
-            f"{' in each situation' * bool(factors)}, and fitted every model to each."
-        )
-    if situations:
-        noises, losses, fitters = ([s[key] for s in situations] for key in ("noise", "loss", "fit"))
-        yield (
-            f"The data had {noise_in_words(noises)}, and were fitted by "
-            f"{_fitting(losses, fitters)}."
-        )
-    if kind == "recovery":
-        yield (
-            f"We trained {listed(labels(result, 'classifier'))} on "
-            f"{listed([f'{n:,}' for n in labels(result, 'nbs')], 'or')} data sets from each model "
-            f"(NBS), and tested on {attrs['nts']:,} others."
-        )
-    if kind in ("best_design", "trials_needed"):
-        rule = "the marginal likelihood" if attrs["rule"] == "evidence" else "a trained classifier"
-        yield (
-            f"We searched for {'the points' if kind == 'best_design' else 'a number of trials'} "
-            f"with which {rule} recovers the true model, under {noise_in_words([attrs['noise']])}. "
-            f"Recovery was then counted on {attrs['tested']:,} fresh data sets from each model."
-        )
-    if kind == "hypotheses":
-        yield (
-            "Schultheis and Singhaniya's five hypotheses were tested at a level of "
-            f"{attrs['alpha']:g}, divided among {attrs['family']:,} tests."
-        )
+
+
+def of_study(result: xr.Dataset, factors: Sequence[str] = ()) -> Iterator[str]:
+    yield f"We studied the models {listed(list(models_of(result)))} with the {_METHOD}."
+    yield _ranges(result)
+    if levels := [f"{f} ({', '.join(map(str, labels(result, f)))})" for f in factors]:
+        yield f"The situations were all combinations of {listed(levels)}."
+
+
+def of_crossfit(fits: xr.Dataset) -> Iterator[str]:
+    yield from of_study(fits, factors := _factors(fits.loss))
+    yield (
+        f"We simulated {fits.sizes.get('replicate', 1):,} data sets from each model"
+        f"{' in each situation' * bool(factors)}, and fitted every model to each."
+    )
+
+
+def of_recovery(scores: xr.Dataset) -> Iterator[str]:
+    yield from of_study(scores, _factors(scores.accuracy))
+    yield (
+        f"We trained {listed(labels(scores, 'classifier'))} on "
+        f"{listed([f'{n:,}' for n in labels(scores, 'nbs')], 'or')} data sets from each model "
+        f"(NBS), and tested on {scores.attrs['nts']:,} others."
+    )
+
+
+def of_hypotheses(tests: xr.Dataset) -> Iterator[str]:
+    yield from of_study(tests, _factors(tests.p_value))
+    yield (
+        "Schultheis and Singhaniya's five hypotheses were tested at a level of "
+        f"{tests.attrs['alpha']:g}, divided among {tests.attrs['family']:,} tests."
+    )
+
+
+def _search(sought: str, result: xr.Dataset) -> Iterator[str]:
+    attrs = result.attrs
+    rule = "the marginal likelihood" if attrs["rule"] == "evidence" else "a trained classifier"
+    yield from of_study(result)
+    yield (
+        f"We searched for {sought} with which {rule} recovers the true model, under "
+        f"{noise_of(result)}. Recovery was then counted on {attrs['tested']:,} fresh data sets "
+        "from each model."
+    )
+
+
+of_best_design = partial(_search, "the points")
+of_trials_needed = partial(_search, "a number of trials")
+
+
+def _factors(values: xr.DataArray) -> list[str]:
+    return [str(name) for name in values.coords if name not in RESERVED]
 
 
 def _software(result: xr.Dataset) -> str:

@@ -1,15 +1,12 @@
 """Any result in plain words."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import xarray as xr
 
-from ..comparison.cautions import of_crossfit
-from ..comparison.conclusions import concluded
-from ..vocabulary.errors import InputError
-from . import overviews, verdicts
-from .blocks import Block, Heading, Notes, Paragraph
+from .blocks import Block, Heading, Notes
+from .kinds import told
 
 
 class Summary(str):
@@ -35,33 +32,7 @@ def summary(result: xr.Dataset) -> Summary:
 
     A lazy result is computed as far as that needs.
     """
-    kind: Any = result.attrs.get("result") if isinstance(result, xr.Dataset) else None
-    if kind not in _FINDINGS:
-        raise InputError(
-            f"summary takes the whole Dataset that one of these returns: {', '.join(_FINDINGS)}."
-        )
-    result = concluded(result)
-    blocks = list(_FINDINGS[kind](result))
-    if notes := _notes(kind, result):
-        blocks += [Heading("Notes"), Notes(notes)]
-    if kind == "compare":
-        blocks.append(Paragraph(verdicts.settings(result)))
-    return Summary.of(blocks)
-
-
-_FINDINGS = {
-    "compare": verdicts.of_comparison,
-    "fit": overviews.of_fit,
-    "crossfit": overviews.of_crossfit,
-    "recovery": overviews.of_recovery,
-    "hypotheses": overviews.of_hypotheses,
-    "best_design": overviews.of_best_design,
-    "trials_needed": overviews.of_trials_needed,
-    "prediction": overviews.of_prediction,
-}
-
-
-def _notes(kind: str, result: xr.Dataset) -> list[str]:
-    if kind == "crossfit":
-        return of_crossfit(result)
-    return result.cautions.item().splitlines() if "cautions" in result else []
+    kind, result = told(result, "summary")
+    cautions = kind.cautions(result)
+    notes: list[Block] = [Heading("Notes"), Notes(cautions)] if cautions else []
+    return Summary.of([*kind.findings(result), *notes, *kind.closing(result)])

@@ -9,8 +9,9 @@ import xarray as xr
 from ..comparison.cautions import on_bound
 from ..comparison.group import of_best, unexplained
 from ..criteria.catalogue import CRITERIA
+from ..plot.selection import mean_over_rest
 from ..vocabulary.model import CANNOT_SAY
-from .blocks import Block, Heading, Paragraph, Table, number
+from .blocks import Block, Heading, Paragraph, TextTable, number
 
 
 def of_comparison(result: xr.Dataset) -> Iterator[Block]:
@@ -19,7 +20,7 @@ def of_comparison(result: xr.Dataset) -> Iterator[Block]:
     yield Heading("Can this design tell the models apart?")
     yield Paragraph(power(result))
     confusion = _averaged(result.confusion).transpose("generator", "model")
-    yield Table(
+    yield TextTable(
         ["data from", *(f"chose {name}" for name in result.model.values)],
         [
             [name, *(f"{share:.0%}" for share in row)]
@@ -77,7 +78,7 @@ def rules(result: xr.Dataset) -> Iterator[Block]:
             if set(chosen) == {CANNOT_SAY} and (result.withheld.sel(criterion=rule) != "").any():
                 words = "no vote"
         rows.append([rule, words, number(rate, ".1%"), *scores])
-    yield Table(["rule", "chooses", "recovers", *["better is", *names] * bool(criteria)], rows)
+    yield TextTable(["rule", "chooses", "recovers", *["better is", *names] * bool(criteria)], rows)
     bound = "evidence" in criteria and result.recovery.sel(rule="evidence").notnull().all()
     yield Paragraph(
         "Recovers: how often the rule found the true model in those test data, with ties guessed. "
@@ -89,18 +90,25 @@ def rules(result: xr.Dataset) -> Iterator[Block]:
     )
 
 
-def settings(result: xr.Dataset) -> str:
+def settings(result: xr.Dataset) -> Iterator[Block]:
     """What it takes to get this result again."""
     attrs = result.attrs
-    return (
+    yield Paragraph(
         f"Method: {'data-informed ' * bool(attrs['informed'])}parametric bootstrap cross-fitting "
-        f"(PBCM), with {noise_in_words(np.ravel(result.noise.values))}. NBS {attrs['nbs']:,} "
+        f"(PBCM), with {noise_of(result)}. NBS {attrs['nbs']:,} "
         f"(training data sets from each model), fitter {attrs['fit']}, seed {attrs['seed']}."
     )
 
 
+def noise_of(result: xr.Dataset) -> str:
+    if words := result.attrs.get("noise_in_words"):
+        return str(words)
+    return noise_in_words(np.ravel(result.get("noise", result.attrs.get("noise"))).tolist())
+
+
 def noise_in_words(described: Iterable[str]) -> str:
-    """From records such as `Binomial(trials=[20 to 40, 0123456789abcdef])`."""
+    """For stores and earlier results, which hold only records such as
+    `Binomial(trials=[20 to 40, 0123456789abcdef])`."""
     records = list(dict.fromkeys(re.sub(r", [0-9a-f]{16}\b", "", each) for each in described))
     kinds = dict.fromkeys(each.partition("(")[0] for each in records)
     kind = " or ".join(_NOISES.get(each, f"{each} noise") for each in kinds)
@@ -137,7 +145,7 @@ def probability(value: object) -> str:
 
 def _ranking(result: xr.Dataset) -> Iterator[Block]:
     ranked = [result.isel(model=i) for i in np.argsort(-result.probability.values, kind="stable")]
-    yield Table(
+    yield TextTable(
         ["model", "probability", "adequacy", "misfit", result.attrs["loss"], "estimate"],
         [
             [
@@ -176,7 +184,7 @@ def _group(result: xr.Dataset) -> Iterator[Block]:
         result.model.values.tolist(),
         result.winner.values.tolist(),
     )
-    yield Table(
+    yield TextTable(
         ["model", "share", "95% interval", "P(most common)", "verdicts won"],
         [
             [
@@ -210,7 +218,7 @@ def _group(result: xr.Dataset) -> Iterator[Block]:
         header += ["adequacy", "misfit"]
         cells.append([number(p, ".2g") for p in best.adequacy.values])
         cells.append([number(ratio, ".1f") for ratio in best.misfit.values])
-    yield Table(header, list(zip(*cells, strict=True)))
+    yield TextTable(header, list(zip(*cells, strict=True)))
     yield Paragraph(
         "P: the probability that this model produced the data, if one of these did. A verdict "
         f"needs {result.attrs['min_probability']:g}. {tested}"
@@ -220,5 +228,4 @@ def _group(result: xr.Dataset) -> Iterator[Block]:
 
 
 def _averaged(values: xr.DataArray) -> xr.DataArray:
-    people = [dim for dim in values.dims if dim not in ("generator", "model", "rule")]
-    return values.sum(people) / values.count(people).where(lambda count: count > 0)
+    return mean_over_rest(values, *(d for d in ("generator", "model", "rule") if d in values.dims))

@@ -4,7 +4,6 @@ A cell is a few small chunks, and Zarr's own machinery costs more for each than 
 data sets. Going round it also means that nothing in a store decides how the store is decoded.
 """
 
-import os
 import secrets
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from numcodecs import Zstd
 from numcodecs.checksum32 import CRC32C
 from numpy.typing import NDArray
 
+from .file_systems import replace
 from .schema import Index
 
 LEVEL = 1
@@ -46,7 +46,7 @@ def write(path: Path, content: bytes) -> None:
     draft = path.with_name(f"{path.name}.{secrets.token_hex(8)}.partial")
     try:
         draft.write_bytes(content)
-        os.replace(draft, path)
+        replace(draft, path)
     except OSError as error:
         draft.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(path)) from None

@@ -24,9 +24,10 @@ import numpy as np
 
 from ..vocabulary.errors import StoreError
 from . import chunks
+from .file_systems import contents, is_desktop_file, replace, unportable
 from .manifest import FORMAT, PRIVATE, Manifest, differences, folder_of, receipts_of
 from .schema import VARIABLES, Cell, Index, Stage
-lazy from .zarr_metadata import skeleton
+lazy from .zarr_metadata import empty_store
 
 Location = str | os.PathLike[str]
 
@@ -161,7 +162,7 @@ def local(location: Location) -> Path:
 def exists(location: Location) -> bool:
     """An empty folder, such as one from `mkdtemp`, counts as free."""
     path = local(location)
-    return path.exists() and (not path.is_dir() or any(path.iterdir()))
+    return path.exists() and (not path.is_dir() or bool(contents(path)))
 
 
 def checksum(*parts: bytes | np.ndarray) -> int:
@@ -177,12 +178,19 @@ def _draft(name: str, token: str) -> str:
 
 
 def _publish(path: Path, manifest: Manifest) -> None:
+    shown = (name for each in manifest.stages.values() for name in each.variables)
+    if why := unportable([PRIVATE, *shown, *manifest.coordinates()]):
+        raise StoreError(f"A store keeps each factor in a folder, but {why}. Rename the factor.")
     draft = path.with_name(_draft(path.name, secrets.token_hex(4)))
     group = {"zarr_format": 3, "node_type": "group", "attributes": manifest.record()}
     try:
         _lay_out(draft, manifest)
         chunks.write(draft / _MANIFEST, json.dumps(group).encode())
-        draft.rename(path)
+        with suppress(FileNotFoundError):  # Windows cannot rename onto a folder, even an empty one
+            for file in filter(is_desktop_file, path.iterdir()):
+                file.unlink()
+            path.rmdir()
+        replace(draft, path)
     except OSError:
         if not exists(path):  # otherwise another run was first, and its store will do
             raise
@@ -191,7 +199,7 @@ def _publish(path: Path, manifest: Manifest) -> None:
 
 
 def _lay_out(path: Path, manifest: Manifest) -> None:
-    for name, content in skeleton(manifest).items():
+    for name, content in empty_store(manifest).items():
         file = path / name
         if not file.exists() or file.read_bytes() != content:
             file.parent.mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from .manifest import PRIVATE, Manifest, folder_of, receipts_of
 from .schema import VARIABLES, Index, Stage
 
 
-def skeleton(manifest: Manifest) -> dict[str, bytes]:
+def empty_store(manifest: Manifest) -> dict[str, bytes]:
     """Each file's content by its path in the store, but for the manifest's own."""
     files: dict[str, Any] = {}
     root = zarr.create_group(MemoryStore(files), zarr_format=3, attributes=manifest.attrs)

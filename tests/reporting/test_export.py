@@ -117,3 +117,19 @@ def test_a_write_that_fails_leaves_the_earlier_file(tmp_path):
         write_half(path)
     assert path.read_text() == "earlier"
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text + b'"my model","notes"\n',
+        lambda text: text + text.splitlines(keepends=True)[-1],
+        lambda text: text.replace(b'"power"', b'"power law"'),
+    ],
+)
+def test_a_table_that_the_user_added_to_is_not_overwritten(edit, tmp_path):
+    path = pb.to_csv(results.murdock(), tmp_path / "out.csv")
+    path.write_bytes(edited := edit(path.read_bytes()))
+    with pytest.raises(pb.PbcmError, match="exists, and is no table"):
+        pb.to_csv(results.murdock(), path)
+    assert path.read_bytes() == edited
