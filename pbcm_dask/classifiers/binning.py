@@ -12,12 +12,26 @@ from .rule import joint_range
 
 @dataclass(frozen=True)
 class Bin(BoundaryRule):
-    """Cut at the middle of the bins in which the two histograms cross."""
+    """Cut at the middle of the bins in which the two histograms cross.
+
+    Parameters
+    ----------
+    window : int, default 1
+        The odd number of bins in the moving average (the paper's N): `Bin(3)` is Bin-3.
+    bins : int, optional
+        The number of bins across the joint range (the paper's k). The default is NBS / 10.
+    single_boundary : bool, default False
+        Allow only one cut, even if one distribution is nested in the other.
+
+    Examples
+    --------
+    >>> on_a, on_b = np.linspace(0, 3, 100), np.linspace(-3, 0.5, 100)
+    >>> pb.classifiers.Bin(3)(on_a, on_b, [2.0, -2.0])  # 1 is model A, and -1 is B
+    array([ 1, -1])
+    """
 
     window: int = 1
-    """The odd number of bins in the moving average (the paper's N): `Bin(3)` is Bin-3."""
     bins: int | None = None
-    """The number of bins across the joint range (the paper's k). The default is NBS / 10."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -17,10 +17,21 @@ BLOCK = 2**16
 
 @dataclass(frozen=True)
 class KNN(Rule):
-    """Choose the distribution whose k nearest samples are closer, by summed absolute distance."""
+    """Choose the distribution whose k nearest samples are closer, by summed absolute distance.
+
+    Parameters
+    ----------
+    k : int, default 10
+        How many neighbours are taken from each distribution.
+
+    Examples
+    --------
+    >>> on_a, on_b = np.linspace(0, 3, 100), np.linspace(-3, 0.5, 100)
+    >>> pb.classifiers.KNN(10)(on_a, on_b, [2.0, -2.0])  # 1 is model A, and -1 is B
+    array([ 1, -1])
+    """
 
     k: int = 10
-    """How many neighbours are taken from each distribution."""
 
     def __post_init__(self) -> None:
         whole("k", self.k)
@@ -43,10 +54,21 @@ class KNN(Rule):
 
 @dataclass(frozen=True)
 class Vicinity(Rule):
-    """Choose the distribution with more samples near the test difference."""
+    """Choose the distribution with more samples near the test difference.
+
+    Parameters
+    ----------
+    width : float, default 0.02
+        Half-width of the neighbourhood, as a share of the joint range.
+
+    Examples
+    --------
+    >>> on_a, on_b = np.linspace(0, 3, 100), np.linspace(-3, 0.5, 100)
+    >>> pb.classifiers.Vicinity(0.05)(on_a, on_b, [2.0, -2.0])  # 1 is model A, and -1 is B
+    array([ 1, -1])
+    """
 
     width: float = 0.02
-    """Half-width of the neighbourhood, as a share of the joint range."""
 
     def __post_init__(self) -> None:
         require_positive("width", self.width)
@@ -59,7 +81,14 @@ class Vicinity(Rule):
 
 @dataclass(frozen=True)
 class Kernel(Rule):
-    """Choose the larger sum of Gaussian kernels, each as wide as its sample's sd."""
+    """Choose the larger sum of Gaussian kernels, each as wide as its sample's sd.
+
+    Examples
+    --------
+    >>> on_a, on_b = np.linspace(0, 3, 100), np.linspace(-3, 0.5, 100)
+    >>> pb.classifiers.Kernel()(on_a, on_b, [2.0, -2.0])  # 1 is model A, and -1 is B
+    array([ 1, -1])
+    """
 
     def support(self, a: Floats, b: Floats, delta: Floats) -> Floats:
         return log_ratio(log_kernel_sum(a, delta), log_kernel_sum(b, delta))

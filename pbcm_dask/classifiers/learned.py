@@ -46,6 +46,17 @@ class Learned:
     Carlo error, and the trees may only correct it. Elsewhere a second forest, on the shape of the
     data, takes its place. The weights of the two are fitted to out-of-bag votes, which also
     calibrates the probabilities.
+
+    Parameters
+    ----------
+    trees : int, default 200
+        The size of each forest, from 20 to 10,000.
+
+    Examples
+    --------
+    >>> situation = pb.Situation([1, 2, 4, 8], pb.Binomial(50))
+    >>> fits = pb.crossfit([pb.models.M1, pb.models.M2], situation, 50, seed=1)
+    >>> scores = pb.recovery(fits, {"trees": pb.classifiers.Learned(50)}, nbs=30, nts=20)
     """
 
     trees: int = 200

@@ -11,7 +11,19 @@ from .normal import Normal, log_ratio
 
 @dataclass(frozen=True)
 class Parametric(BoundaryRule):
-    """Fit a normal distribution to each sample, and cut where the densities cross."""
+    """Fit a normal distribution to each sample, and cut where the densities cross.
+
+    Parameters
+    ----------
+    single_boundary : bool, default False
+        Allow only one cut, even if one distribution is nested in the other.
+
+    Examples
+    --------
+    >>> on_a, on_b = np.linspace(0, 3, 100), np.linspace(-3, 0.5, 100)
+    >>> pb.classifiers.Parametric()(on_a, on_b, [2.0, -2.0])  # 1 is model A, and -1 is B
+    array([ 1, -1])
+    """
 
     def support(self, a: Floats, b: Floats, delta: Floats) -> Floats:
         normal_a, normal_b = Normal.of(a), Normal.of(b)

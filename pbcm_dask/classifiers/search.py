@@ -19,10 +19,23 @@ from .rule import joint_range, require_positive
 
 @dataclass(frozen=True)
 class EquidistantSearch(BoundaryRule):
-    """Take the most accurate boundaries among evenly spaced points of the joint range."""
+    """Take the most accurate boundaries among evenly spaced points of the joint range.
+
+    Parameters
+    ----------
+    points : int, default 1000
+        The number of candidate boundaries (the paper's K).
+    single_boundary : bool, default False
+        Allow only one cut, even if one distribution is nested in the other.
+
+    Examples
+    --------
+    >>> on_a, on_b = np.linspace(0, 3, 100), np.linspace(-3, 0.5, 100)
+    >>> pb.classifiers.EquidistantSearch(10)(on_a, on_b, [2.0, -2.0])  # 1 is model A, and -1 is B
+    array([ 1, -1])
+    """
 
     points: int = 1000
-    """The number of candidate boundaries (the paper's K)."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -35,12 +48,26 @@ class EquidistantSearch(BoundaryRule):
 
 @dataclass(frozen=True)
 class AdaptiveSearch(BoundaryRule):
-    """Repeat the equidistant search on ever narrower ranges, and keep the best boundaries seen."""
+    """Repeat the equidistant search on ever narrower ranges, and keep the best boundaries seen.
+
+    Parameters
+    ----------
+    points : int, default 10
+        The number of candidate boundaries in each round (the paper's K).
+    threshold : float, default 5e-8
+        The search ends once its range is narrower than this (the paper's T), or stops shrinking.
+    single_boundary : bool, default False
+        Allow only one cut, even if one distribution is nested in the other.
+
+    Examples
+    --------
+    >>> on_a, on_b = np.linspace(0, 3, 100), np.linspace(-3, 0.5, 100)
+    >>> pb.classifiers.AdaptiveSearch(5)(on_a, on_b, [2.0, -2.0])  # 1 is model A, and -1 is B
+    array([ 1, -1])
+    """
 
     points: int = 10
-    """The number of candidate boundaries in each round (the paper's K)."""
     threshold: float = 5e-8
-    """The search ends once its range is narrower than this (the paper's T), or stops shrinking."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -22,6 +22,12 @@ class Smooth(Rule):
 
     Ranks make heavy tails harmless, and give a much repeated value a place of its own. A kernel
     estimate follows gradual overlap and a step estimate follows sharp edges; we average the two.
+
+    Examples
+    --------
+    >>> on_a, on_b = np.linspace(0, 3, 100), np.linspace(-3, 0.5, 100)
+    >>> pb.classifiers.Smooth()(on_a, on_b, [2.0, -2.0])  # 1 is model A, and -1 is B
+    array([ 1, -1])
     """
 
     def support(self, a: Floats, b: Floats, delta: Floats) -> Floats:

@@ -10,7 +10,15 @@ from .search import AdaptiveSearch, EquidistantSearch
 def paper(single_boundary: bool = False) -> dict[str, Rule]:
     """The paper's twelve classifiers, by its names and in its order.
 
-    `single_boundary` restricts the nine boundary methods to one cut, as in its Tables 4 and 5.
+    Parameters
+    ----------
+    single_boundary : bool, default False
+        Restrict the nine boundary methods to one cut, as in its Tables 4 and 5.
+
+    Examples
+    --------
+    >>> pb.classifiers.paper()["k-NN"]
+    KNN(k=10)
     """
     return {
         "Bin": Bin(single_boundary=single_boundary),

@@ -42,7 +42,37 @@ def LCA(
     runs: Any,
     rng: np.random.Generator,
 ) -> Floats:
-    """Quantiles of the response time at each stimulus level, both responses pooled."""
+    """The leaky competing accumulator: quantiles of the response time, both responses pooled.
+
+    Two units start at 0, with inputs 0.5 ± 0.5 gain level. Until one passes the threshold::
+
+        x <- max(0, x + (input - leak x - inhibition other) step_size + sd z sqrt(step_size))
+
+    Parameters
+    ----------
+    level, quantile : array
+        Each point's stimulus, from -1 to 1, and its quantile, as from `choice_design`.
+    gain, leak, sd : 0 to 1
+        How far the level separates the inputs, the leak, and the noise.
+    inhibition : 0 to 2
+        Of each unit by the other.
+    threshold : 0 to 3
+        The activation that ends a run.
+    step_size, step_time : fixed at 1 and 100
+        A step, as a share of the time constant and in the data's unit of time.
+    max_steps, non_decision : fixed at 1000 and 0
+        The cap on a run, and the time added to every response.
+    runs, rng
+        The number of runs, and a NumPy generator. The verbs supply both.
+
+    References
+    ----------
+    Usher and McClelland (2001), as used by Schultheis and Singhaniya (2015).
+
+    Examples
+    --------
+    >>> in_seconds = pb.models.LCA.using(step_size=0.1, step_time=0.01, non_decision=(0.1, 0.5))
+    """
     plan = _plan(freeze(level, float), freeze(quantile, float), freeze(runs, float))
     parameters, cap = _checked(gain, leak, inhibition, sd, threshold, step_size, max_steps)
     steps = accumulator_kernel.quantiles(
@@ -51,8 +81,15 @@ def LCA(
     return steps[plan.place] * step_time + non_decision
 
 
-LA = LCA.using("LA", inhibition=0)
-CA = LCA.using("CA", leak=0)
+def _reduced(name: str, words: str, without: str) -> Model:
+    reduced = LCA.using(name, **{without: 0})
+    about_lca = LCA.function.__doc__
+    vars(reduced)["__doc__"] = f"The {words}: `LCA` with `{without}` fixed at 0.\n\n{about_lca}"
+    return reduced
+
+
+LA = _reduced("LA", "leaky accumulator", without="inhibition")
+CA = _reduced("CA", "competing accumulator", without="leak")
 
 
 class Outcomes(NamedTuple):

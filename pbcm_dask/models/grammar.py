@@ -38,7 +38,32 @@ def CC(
     runs: Any,
     rng: np.random.Generator,
 ) -> Floats:
-    """Servan-Schreiber and Anderson's (1990) Competitive Chunking: strings recalled."""
+    """Competitive Chunking: the mean number of strings recalled, which are those seen as one chunk.
+
+    A chunk's strength is the sum of age^-d over its uses, and its support the mean strength of its
+    parts. It is retrieved with probability tanh(c support / 2).
+
+    Parameters
+    ----------
+    strings, passes : array
+        Each point's list, and the pass after which it is tested, as from `grammar_design`.
+    c : 0 to 3
+        Competition.
+    d : 0 to 1
+        Decay.
+    letter_strength : fixed at 10
+        The strength of a single letter.
+    runs, rng
+        The number of runs, and a NumPy generator. The verbs supply both.
+
+    References
+    ----------
+    Our reading of Servan-Schreiber and Anderson (1990).
+
+    Examples
+    --------
+    >>> free_letters = pb.models.CC.using(letter_strength=(1, 20))
+    """
     settings = _checked(c=c, d=d, letter_strength=letter_strength)
     recalled = np.empty(np.size(passes))
     for each in _lessons(freeze(strings, str), freeze(passes, float), freeze(runs, float)):
@@ -60,7 +85,34 @@ def PARSER(
     runs: Any,
     rng: np.random.Generator,
 ) -> Floats:
-    """Perruchet and Vinter's (1998) PARSER: strings that have become units."""
+    """PARSER: the mean number of strings that have become units.
+
+    A percept is 1 to 3 units, and a new one is stored with weight 1. At each step the units read
+    gain m, every unit loses f, and the others that share a letter with the percept lose i.
+
+    Parameters
+    ----------
+    strings, passes : array
+        Each point's list, and the pass after which it is tested, as from `grammar_design`.
+    m : 0 to 2
+        Gain.
+    f : 0 to 1
+        Forgetting.
+    i : 0 to 0.5
+        Interference.
+    t : 0 to 3
+        The weight that a unit needs to shape perception.
+    runs, rng
+        The number of runs, and a NumPy generator. The verbs supply both.
+
+    References
+    ----------
+    Our reading of Perruchet and Vinter (1998).
+
+    Examples
+    --------
+    >>> published = pb.models.PARSER.using(m=0.5, f=0.05, i=0.005, t=1)
+    """
     settings = _checked(m=m, f=f, i=i, t=t)
     learned = np.empty(np.size(passes))
     for each in _lessons(freeze(strings, str), freeze(passes, float), freeze(runs, float)):

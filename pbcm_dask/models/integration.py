@@ -22,7 +22,27 @@ def FLMP(
     a1: float, a2: float, a3: float, a4: float, a5: float,
     v1: float, v2: float, v3: float, v4: float, v5: float,
 ) -> Floats:
-    """Massaro's Fuzzy Logical Model of Perception. Two certain sources that clash give 0.5."""
+    """The Fuzzy Logical Model of Perception: a v / (a v + (1 - a)(1 - v)).
+
+    One source alone gives its support. Two certain sources that clash give 0.5.
+
+    Parameters
+    ----------
+    audio, visual : array
+        A level from 1 to 5, or NaN where that modality is absent.
+    a1, a2, a3, a4, a5, v1, v2, v3, v4, v5 : 0 to 1
+        The support, a or v, that each level lends the response.
+
+    References
+    ----------
+    Massaro (1998), "Perceiving talking faces".
+
+    Examples
+    --------
+    >>> supports = dict.fromkeys(pb.models.FLMP.parameters, 0.75)
+    >>> pb.models.FLMP([1, 1], [2, np.nan], **supports)
+    array([0.9 , 0.75])
+    """
     a, v = _supports(audio, visual, (a1, a2, a3, a4, a5), (v1, v2, v3, v4, v5))
     total = a * v + (1 - a) * (1 - v)
     clash = total == 0
@@ -35,7 +55,25 @@ def linear_integration(
     a1: float, a2: float, a3: float, a4: float, a5: float,
     v1: float, v2: float, v3: float, v4: float, v5: float,
 ) -> Floats:
-    """The mean of the supports from the sources that are present."""
+    """The mean of the supports from the sources that are present: (a + v) / 2.
+
+    Parameters
+    ----------
+    audio, visual : array
+        A level from 1 to 5, or NaN where that modality is absent.
+    a1, a2, a3, a4, a5, v1, v2, v3, v4, v5 : 0 to 1
+        The support, a or v, that each level lends the response.
+
+    References
+    ----------
+    The averaging rival of `FLMP`; see Massaro (1998), "Perceiving talking faces".
+
+    Examples
+    --------
+    >>> supports = dict.fromkeys(pb.models.linear_integration.parameters, 0.75)
+    >>> pb.models.linear_integration([1, 1], [2, np.nan], **supports)
+    array([0.75, 0.75])
+    """
     a, v = _supports(audio, visual, (a1, a2, a3, a4, a5), (v1, v2, v3, v4, v5))
     return np.where(np.isnan(audio), v, np.where(np.isnan(visual), a, (a + v) / 2))
 # fmt: on

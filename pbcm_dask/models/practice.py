@@ -16,10 +16,29 @@ Stability = Floats | str
 def GPE(
     practice: Floats, test: Floats, A: float, c: float, d: float, since: str, odds: bool
 ) -> Floats:
-    """Anderson and Schunn's (2000) General Performance Equation.
+    """The General Performance Equation: A N^c T^-d, after N practices and T days.
 
-    Time counts `since` the "start" of training or the "latest" practice. With `odds`, the
-    equation gives the odds of success, and we return the probability.
+    Parameters
+    ----------
+    practice, test : array
+        The times of each point's practices and of its test, in days, as from `schedule`.
+    A : 0 to 2
+        The scale.
+    c, d : 0 to 1
+        The rates of learning and of decay.
+    since : "start" or "latest"
+        Whether T counts from the start of training, the default, or the latest practice.
+    odds : bool, default False
+        Read the equation as the odds of success, and return the probability.
+
+    References
+    ----------
+    Anderson and Schunn (2000). The ranges are ours.
+
+    Examples
+    --------
+    >>> x = pb.models.schedule(gaps=[1, 7], retention=30)
+    >>> predicted = pb.models.GPE(**x, A=1.2, c=0.3, d=0.3)
     """
     if since not in ("start", "latest"):
         raise InputError(f"since must be 'start' or 'latest', not {since!r}.")
@@ -33,7 +52,30 @@ def GPE(
 def PPM1a(
     practice: Floats, test: Floats, S: float, c: float, d: float, stability: Stability = "endpoints"
 ) -> Floats:
-    """Jastrzembski and Gluck's Equation 1a: stability scales performance."""
+    """The Performance Prediction Model in which stability scales performance.
+
+    After N practices, and T days from the first, performance is S St N^c T^-d.
+
+    Parameters
+    ----------
+    practice, test : array
+        The times of each point's practices and of its test, in days, as from `schedule`.
+    S : 0 to 2
+        The scale.
+    c, d : 0 to 1
+        The rates of learning and of decay.
+    stability : array, "endpoints" or "stand_in"
+        St, which the paper does not define fully. The default is `endpoints_stability`.
+
+    References
+    ----------
+    Jastrzembski and Gluck's Equation 1a. The ranges are ours.
+
+    Examples
+    --------
+    >>> x = pb.models.schedule(gaps=[1, 7], retention=30)
+    >>> predicted = pb.models.PPM1a(**x, S=0.9, c=0.3, d=0.3)
+    """
     log_count, log_time, stability = _terms(practice, test, stability)
     return S * stability * np.exp(c * log_count - d * log_time)
 
@@ -42,7 +84,30 @@ def PPM1a(
 def PPM2(
     practice: Floats, test: Floats, S: float, c: float, d: float, stability: Stability = "endpoints"
 ) -> Floats:
-    """Their Equation 2: stability scales the rate of decay."""
+    """The Performance Prediction Model in which stability scales the rate of decay.
+
+    After N practices, and T days from the first, performance is S N^c T^(-d St).
+
+    Parameters
+    ----------
+    practice, test : array
+        The times of each point's practices and of its test, in days, as from `schedule`.
+    S : 0 to 2
+        The scale.
+    c, d : 0 to 1
+        The rates of learning and of decay.
+    stability : array, "endpoints" or "stand_in"
+        St, which the paper does not define fully. The default is `endpoints_stability`.
+
+    References
+    ----------
+    Jastrzembski and Gluck's Equation 2. The ranges are ours.
+
+    Examples
+    --------
+    >>> x = pb.models.schedule(gaps=[1, 7], retention=30)
+    >>> predicted = pb.models.PPM2(**x, S=0.9, c=0.3, d=0.3)
+    """
     log_count, log_time, stability = _terms(practice, test, stability)
     return S * np.exp(c * log_count - d * stability * log_time)
 
@@ -51,7 +116,30 @@ def PPM2(
 def PPM3(
     practice: Floats, test: Floats, S: float, c: float, d: float, stability: Stability = "endpoints"
 ) -> Floats:
-    """Their Equation 3: stability scales the rates of learning and of decay."""
+    """The Performance Prediction Model in which stability scales both rates.
+
+    After N practices, and T days from the first, performance is S N^(c St) T^(-d St).
+
+    Parameters
+    ----------
+    practice, test : array
+        The times of each point's practices and of its test, in days, as from `schedule`.
+    S : 0 to 2
+        The scale.
+    c, d : 0 to 1
+        The rates of learning and of decay.
+    stability : array, "endpoints" or "stand_in"
+        St, which the paper does not define fully. The default is `endpoints_stability`.
+
+    References
+    ----------
+    Jastrzembski and Gluck's Equation 3. The ranges are ours.
+
+    Examples
+    --------
+    >>> x = pb.models.schedule(gaps=[1, 7], retention=30)
+    >>> predicted = pb.models.PPM3(**x, S=0.9, c=0.3, d=0.3)
+    """
     log_count, log_time, stability = _terms(practice, test, stability)
     return S * np.exp(stability * (c * log_count - d * log_time))
 
@@ -71,7 +159,34 @@ def _terms(practice: Floats, test: Floats, stability: Stability) -> tuple[Floats
 def PPE(
     practice: Floats, test: Floats, b: float, m: float, tau: float, s: float, c: float, x: float
 ) -> Floats:
-    """Walsh and others' (2018) Predictive Performance Equation, which counts in seconds."""
+    """The Predictive Performance Equation. With r the age of each practice in seconds::
+
+        elapsed = sum(r^(1 - x)) / sum(r^-x)
+        decay = b + m mean(1 / ln(lag + e))
+        p = 1 / (1 + exp((tau - N^c elapsed^-decay) / s))
+
+    Parameters
+    ----------
+    practice, test : array
+        The times of each point's practices and of its test, in days, as from `schedule`.
+    b, m : 0 to 0.2
+        The least decay, and how much massed practice adds to it.
+    tau : 0 to 1
+        The threshold.
+    s : 0.005 to 0.2
+        The noise.
+    c, x : fixed at 0.1 and 0.6
+        The rate of learning, and the weight of recent practice.
+
+    References
+    ----------
+    Walsh and others (2018). The ranges, constants and logistic output are our reading.
+
+    Examples
+    --------
+    >>> x = pb.models.schedule(gaps=[1, 7], retention=30)
+    >>> predicted = pb.models.PPE(**x, b=0.04, m=0.08, tau=0.7, s=0.1)
+    """
     past = history(practice, test, "seconds")
     weights = past.happened * past.ages**-x
     elapsed = (weights * past.ages).sum(axis=1) / weights.sum(axis=1)
@@ -91,9 +206,37 @@ def PavlikAnderson(
     h: float,
     session_hours: float,
 ) -> Floats:
-    """Pavlik and Anderson's (2005) activation model, which counts in seconds.
+    """An activation model in which a practice decays faster if the item was still active.
 
-    A gap longer than `session_hours` lies between sessions, and is multiplied by `h`.
+    With times in seconds::
+
+        activation(t) = ln sum over earlier practices j of (t - time_j)^-decay_j
+        decay_j = a + c exp(activation(time_j))
+        p = 1 / (1 + exp((tau - activation(test)) / s))
+
+    Parameters
+    ----------
+    practice, test : array
+        The times of each point's practices and of its test, in days, as from `schedule`.
+    a : 0 to 0.5
+        The least decay.
+    c : 0 to 1
+        How much activation adds to it.
+    tau : -5 to 0
+        The threshold.
+    s : 0.02 to 1
+        The noise.
+    h, session_hours : fixed at 1
+        A gap longer than `session_hours` lies between sessions, and is multiplied by `h`.
+
+    References
+    ----------
+    Pavlik and Anderson (2005). The ranges are ours.
+
+    Examples
+    --------
+    >>> x = pb.models.schedule(gaps=[1, 7], retention=30)
+    >>> predicted = pb.models.PavlikAnderson(**x, a=0.177, c=0.217, tau=-0.704, s=0.255)
     """
     past = history(practice, test, "seconds")
     # The gaps before each practice and before the test. Padding repeats the last practice's time.

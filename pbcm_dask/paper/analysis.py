@@ -21,11 +21,29 @@ _RESAMPLES = 200
 
 
 def analyse(fits: xr.Dataset, store: Location | None = None, progress: bool = False) -> xr.Dataset:
-    """Compute the paper's measures for a cross-fit, such as `memory()` or a selection of it.
+    """Compute the paper's measures for a cross-fit.
 
-    `accuracy`, `cannot_say`, `recovered` and `runtime` go by boundaries, classifier, factors, nbs
-    and pair. `recovered` counts an undecided case as half right. The variables of `hypotheses`
-    come with them. `store` is a folder for checkpoints, apart from the cross-fit's own.
+    Parameters
+    ----------
+    fits : xarray.Dataset
+        A cross-fit, such as `memory()` or a selection of it.
+    store : path, optional
+        A folder for checkpoints, apart from the cross-fit's own.
+    progress : bool, default False
+        Show a progress bar.
+
+    Returns
+    -------
+    xarray.Dataset
+        `accuracy`, `cannot_say`, `recovered` and `runtime` by boundaries, classifier, factors, nbs
+        and pair, with the variables of `hypotheses`. `recovered` counts an undecided case as half
+        right.
+
+    Examples
+    --------
+    >>> fits = pb.paper.memory(seed=1, quick=True).isel(swaps=[0], ndp=[0], nl=[0])
+    >>> pb.paper.analyse(fits).pair.values.tolist()
+    ['M1-M2', 'M1-M3', 'M2-M3']
     """
     fits = run(fits, progress)
     scored, tested = (store and local(store) / f"{n}.zarr" for n in ("recovery", "hypotheses"))
@@ -54,6 +72,18 @@ def with_papers_violations(results: Mapping[str, xr.Dataset]) -> dict[str, xr.Da
 
     For hypotheses 4 and 5 the paper has its own tail test, and divides alpha by the number of
     nested pairs that it found in all of its studies. So this needs all the results at once.
+
+    Parameters
+    ----------
+    results : mapping
+        From each study's name to what `analyse` returned.
+
+    Examples
+    --------
+    >>> fits = pb.paper.memory(seed=1, quick=True).isel(swaps=[0], ndp=[0], nl=[0])
+    >>> results = pb.paper.with_papers_violations({"memory": pb.paper.analyse(fits)})
+    >>> results["memory"].paper_violated.dtype
+    dtype('bool')
     """
     nested = sum(int(each.nested.any("hypothesis").sum()) for each in results.values())
     return {
@@ -66,7 +96,20 @@ def with_papers_violations(results: Mapping[str, xr.Dataset]) -> dict[str, xr.Da
 
 
 def quartiles(measure: xr.DataArray) -> xr.Dataset:
-    """Each classifier's three quartiles over all else, and their bootstrap standard errors."""
+    """Each classifier's three quartiles over all else, and their bootstrap standard errors.
+
+    Parameters
+    ----------
+    measure : xarray.DataArray
+        With a dimension `classifier`, such as the `accuracy` from `analyse`.
+
+    Examples
+    --------
+    >>> import xarray as xr
+    >>> rates = xr.DataArray([[60, 70, 80]], {"classifier": ["k-NN"], "nl": [10, 100, 1000]})
+    >>> pb.paper.quartiles(rates).value.values
+    array([[65., 70., 75.]])
+    """
     rng, shares = np.random.default_rng(0), [0.25, 0.5, 0.75]
     found = np.full((2, measure.sizes["classifier"], 3), np.nan)
     for row, values in enumerate(measure.transpose("classifier", ...).values):

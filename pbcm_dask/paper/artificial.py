@@ -43,12 +43,33 @@ def artificial(
     nts: int | Sequence[int] = (100, 1000),
     progress: bool = False,
 ) -> xr.Dataset:
-    """Run the study. The defaults are the paper's; `artificial(5, nbs=100, nts=100)` is quick.
+    """Run the PBCM paper's study of its classifiers on six pairs of known distributions.
 
-    Every variable is a mean over repetitions, by boundaries, classifier, pair, nbs and nts:
-    `accuracy` among decided cases and `cannot_say` are shares, with standard errors in
-    `accuracy_se` and `cannot_say_se`. `runtime` is the processor time of a call, in seconds.
-    `normalised_runtime` divides it by that of the slowest classifier and pair, as the paper does.
+    The defaults are the paper's.
+
+    Parameters
+    ----------
+    repetitions : int
+        How often each cell is drawn afresh.
+    seed : int, optional
+        By default one is drawn, and kept in the result.
+    nbs, nts : int or list of int
+        The numbers of training and of test differences from each distribution.
+    progress : bool, default False
+        Show a progress bar.
+
+    Returns
+    -------
+    xarray.Dataset
+        Means over repetitions, by boundaries, classifier, pair, nbs and nts. `accuracy` among
+        decided cases and `cannot_say` are shares, with standard errors in `accuracy_se` and
+        `cannot_say_se`. `runtime` is the processor time of a call, in seconds. `normalised_runtime`
+        divides it by that of the slowest classifier and pair, as the paper does.
+
+    Examples
+    --------
+    >>> pb.paper.artificial(2, seed=1, nbs=100, nts=10).sizes["pair"]
+    6
     """
     repetitions, seed = whole("repetitions", repetitions), settle_seed(seed)
     nbs, nts = levels("nbs", nbs, least=KNN().k), levels("nts", nts, least=1)

@@ -28,9 +28,23 @@ def memory(
     *,
     quick: bool = False,
 ) -> xr.Dataset:
-    """The lazy cross-fit of `M1`, `M2` and `M3`, over `swaps`, `ndp` and `nl`.
+    """The paper's lazy cross-fit of `M1`, `M2` and `M3`, over `swaps`, `ndp` and `nl`.
 
-    `replicates` defaults to the paper's 1,100. `quick` keeps 4 situations and 200 replicates.
+    Parameters
+    ----------
+    replicates : int, optional
+        Data sets from each model in each situation. The default is the paper's 1,100.
+    seed : int, optional
+        By default one is drawn, and kept in the result.
+    store : path, optional
+        A folder for checkpoints.
+    quick : bool, default False
+        Keep 4 situations and 200 replicates.
+
+    Examples
+    --------
+    >>> pb.paper.memory(seed=1, quick=True).generator.values.tolist()
+    ['M1', 'M2', 'M3']
     """
 
     def situation(swaps: int, ndp: int, nl: int) -> Situation:
@@ -48,9 +62,25 @@ def grammar(
     quick: bool = False,
     exact: bool = False,
 ) -> xr.Dataset:
-    """As `memory`, for `CC` and `PARSER` on Miller's lists.
+    """The paper's lazy cross-fit of `CC` and `PARSER` on Miller's lists.
 
-    Metropolis walks over each model's table. With `exact` it simulates every proposal instead.
+    Parameters
+    ----------
+    replicates : int, optional
+        Data sets from each model in each situation. The default is the paper's 1,100.
+    seed : int, optional
+        By default one is drawn, and kept in the result.
+    store : path, optional
+        A folder for checkpoints.
+    quick : bool, default False
+        Keep 4 situations and 200 replicates.
+    exact : bool, default False
+        Simulate every proposal of Metropolis, which otherwise walks over each model's table.
+
+    Examples
+    --------
+    >>> pb.paper.grammar(seed=1, quick=True).generator.values.tolist()
+    ['CC', 'PARSER']
     """
     situation = _simulated(models.grammar_design, quick, exact)
     grid = _grid(situation, (4, 20, 60), (5, 30, 100), quick)
@@ -65,7 +95,26 @@ def choice(
     quick: bool = False,
     exact: bool = False,
 ) -> xr.Dataset:
-    """As `grammar`, for `LCA`, `LA` and `CA` on six levels of a stimulus."""
+    """The paper's lazy cross-fit of `LCA`, `LA` and `CA`, over `swaps`, `ndp` and `nl`.
+
+    Parameters
+    ----------
+    replicates : int, optional
+        Data sets from each model in each situation. The default is the paper's 1,100.
+    seed : int, optional
+        By default one is drawn, and kept in the result.
+    store : path, optional
+        A folder for checkpoints.
+    quick : bool, default False
+        Keep 4 situations and 200 replicates.
+    exact : bool, default False
+        Simulate every proposal of Metropolis, which otherwise walks over each model's table.
+
+    Examples
+    --------
+    >>> pb.paper.choice(seed=1, quick=True).generator.values.tolist()
+    ['LCA', 'LA', 'CA']
+    """
     situation = _simulated(models.choice_design, quick, exact)
     grid = _grid(situation, (6, 18, 54), (150, 1500, 15_000), quick)
     return _crossfit([models.LCA, models.LA, models.CA], grid, replicates, seed, store, quick)

@@ -61,12 +61,33 @@ def prediction(
 ) -> xr.Dataset:
     """Compare models by fit, cross-validation, BIC and MDL in each data set, and in total.
 
-    `data` is a file or a DataFrame, a list of files, or a mapping from names to either. Without
-    it, Equation 3 generates synthetic data. A row is one test: `gaps` names the columns of times
-    between its practices, and `retention` the time from the last to the test. `massed` is the real
-    length of a gap written as 0. `stability` is a column, "endpoints" (the default) or
-    "stand_in" (that for synthetic data). The models default to Equations 1a, 2 and 3, and the
-    noise to `Gaussian()`.
+    Parameters
+    ----------
+    data : path, DataFrame, list of paths, or mapping from names to either, optional
+        A row is one test. Without data, Equation 3 generates synthetic ones.
+    models : list of models, optional
+        By default, Equations 1a, 2 and 3.
+    gaps : str or list of str
+        The columns of times between a test's practices.
+    retention, y : str
+        The columns of the time from the last practice to the test, and of performance.
+    unit : str
+        Of those times, from "seconds" to "weeks".
+    massed : float, optional
+        The real length of a gap written as 0.
+    stability : str, optional
+        A column, "endpoints" (the default) or "stand_in" (that for synthetic data).
+    noise : Noise, optional
+        By default, `Gaussian()`.
+    replicates : int
+        Data sets simulated from each model.
+    seed : int, optional
+        By default one is drawn, and kept in the result.
+
+    Examples
+    --------
+    >>> pb.paper.prediction(replicates=30, seed=1).model.values.tolist()
+    ['PPM1a', 'PPM2', 'PPM3']
     """
     models, seed = as_models(models or [PPM1a, PPM2, PPM3], least=2), settle_seed(seed)
     stability = stability or ("stand_in" if data is None else "endpoints")

@@ -27,11 +27,26 @@ class _Points(NamedTuple):
 
 
 def fits(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = None) -> Axes:
-    """A comparison's data, with each model's best fit.
+    """Plot a comparison's data, with each model's best fit, and return the axes.
 
-    Of several predictors, `x` (by default the numeric one with most levels) runs along the axis,
-    once for each level of the others. Participants who met the same conditions are averaged. Where
-    neither is possible, the data are plotted against the predictions.
+    Participants who met the same conditions are averaged. Where the conditions differ or are too
+    many, the data are plotted against the predictions.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `compare`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    x : str, optional
+        The predictor that runs along the axis, once for each level of the others. By default, the
+        numeric one with most levels.
+
+    Examples
+    --------
+    >>> models, noise = [pb.models.power, pb.models.exponential], pb.Binomial(50)
+    >>> result = pb.compare(models, x=[1, 4, 9], y=[0.8, 0.4, 0.2], noise=noise, replicates=60)
+    >>> ax = pb.plot.fits(result)
     """
     result = shown(result, "fits")
     predictors = labels(result, "predictor") if "x" in result else []

@@ -11,10 +11,25 @@ from .style import GREY, caption, literal, look, name_columns, name_rows, prepar
 
 
 def design(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = None) -> Axes:
-    """Where each design measures, and how often it recovers the true model.
+    """Plot where each design measures and how often it recovers the true model; return the axes.
 
-    `x` is a predictor, by default the first. A dot's area is its trials, and dots that coincide
-    are stacked. A predictor with several values to a point, such as a schedule, has a line each.
+    A dot's area is its trials, and dots that coincide are stacked. A predictor with several values
+    to a point, such as a schedule, has a line each.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `best_design`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    x : str, optional
+        The predictor to show. By default, the first.
+
+    Examples
+    --------
+    >>> models, noise = [pb.models.power, pb.models.exponential], pb.Binomial(20)
+    >>> found = pb.best_design(models, [1, 2, 3], noise, candidates=[1, 12], replicates=480)
+    >>> ax = pb.plot.design(found)
     """
     result = shown(result, "design")
     known = predictors(result)

@@ -18,10 +18,26 @@ _BINS = 40
 
 
 def differences(result: xr.Dataset, ax: Axes | None = None, *, pair: str | None = None) -> Axes:
-    """How much better one model fits than another, on data from each, and on the observed data.
+    """Plot how much better one model fits than another, on data from each; return the axes.
 
-    `pair` is a label such as `"M1-M2"`: by default a comparison's two most probable models, or a
-    cross-fit's first two. The axis is linear near 0 and logarithmic in the tails. Ties stand apart.
+    The axis is linear near 0 and logarithmic in the tails. Ties stand apart, and black marks any
+    observed data.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `compare` or `crossfit`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    pair : str, optional
+        A label such as `"M1-M2"`. By default, a comparison's two most probable models, or a
+        cross-fit's first two.
+
+    Examples
+    --------
+    >>> situation = pb.Situation([1, 2, 4, 8], pb.Binomial(50))
+    >>> fits = pb.crossfit([pb.models.M1, pb.models.M2], situation, 50, seed=1)
+    >>> ax = pb.plot.differences(fits, pair="M1-M2")
     """
     names, deltas, chances, on_data = shown(result, "differences")
     pairs, held = pairs_of(names), labels(deltas, "pair")

@@ -20,10 +20,25 @@ def parameters(
     model: str | None = None,
     parameter: str | None = None,
 ) -> Axes:
-    """Fitted against true values, if `model` and `parameter` leave one. Otherwise a row for each.
+    """Plot how well parameters are recovered, and return the axes.
 
-    A row shows the errors of the estimates. A recovery holds only their correlations with the
-    true values, and shows one for each situation.
+    One parameter gets its fitted against its true values. Several get a row each, with the errors
+    of their estimates. A recovery holds only correlations, and shows one for each situation.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `compare`, `crossfit` or `recovery`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    model, parameter : str, optional
+        Show only this one.
+
+    Examples
+    --------
+    >>> situation = pb.Situation([1, 2, 4, 8], pb.Binomial(50))
+    >>> fits = pb.crossfit([pb.models.M1, pb.models.M2], situation, 50, seed=1)
+    >>> ax = pb.plot.parameters(fits, model="M2", parameter="b")
     """
     arrays = shown(result, "parameters")
     stack = xr.concat([with_dims(each, "generator", "parameter") for each in arrays], "side")

@@ -1,6 +1,5 @@
 """Which plots each kind of result has, and what in it they show."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,7 +99,7 @@ def _own_estimates(fits: xr.Dataset) -> list[xr.DataArray]:
 
 
 # `parameters` gets the true and the fitted values, or else their correlations alone.
-_PLOTS: dict[str, dict[str, Callable[..., Any]]] = {
+_PLOTS: dict[str, dict[str, Any]] = {
     "compare": {
         "fits": lambda result: result.compute(),
         "differences": _compared_rivals,

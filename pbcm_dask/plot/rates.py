@@ -14,10 +14,24 @@ _MOST_MODELS_WITH_NUMBERS = 12
 
 
 def confusion(result: xr.Dataset, ax: Axes | None = None, *, classifier: str | None = None) -> Axes:
-    """How often each model is chosen for each model's data.
+    """Plot how often each model is chosen for each model's data, and return the axes.
 
-    A recovery shows `classifier` (by default its first) at its largest NBS. A cross-fit has no
-    rule yet, so it shows which model fits best.
+    A cross-fit has no rule yet, so it shows which model fits best.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `compare`, `crossfit` or `recovery`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    classifier : str, optional
+        Which of a recovery's rules to show, at its largest NBS. By default, the first.
+
+    Examples
+    --------
+    >>> situation = pb.Situation([1, 2, 4, 8], pb.Binomial(50))
+    >>> fits = pb.crossfit([pb.models.M1, pb.models.M2], situation, 50, seed=1)
+    >>> ax = pb.plot.confusion(fits)
     """
     rates, chooser, may_abstain = shown(result, "confusion", classifier)
     shares = mean_over_rest(rates, "generator", "model").values
@@ -44,10 +58,25 @@ def confusion(result: xr.Dataset, ax: Axes | None = None, *, classifier: str | N
 
 
 def accuracy(result: xr.Dataset, ax: Axes | None = None, *, across: str | None = None) -> Axes:
-    """How often each rule finds the true model, with undecided cases guessed.
+    """Plot how often each rule finds the true model, and return the axes.
 
-    `across` is a factor, `"nbs"` or `"pair"`: by default the first that has several levels. The
-    others are averaged. A cross-fit shows how often each model fits its own data best.
+    Undecided cases are guessed. A cross-fit shows how often each model fits its own data best.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        From `compare`, `crossfit` or `recovery`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    across : str, optional
+        A factor, `"nbs"` or `"pair"`. By default, the first with several levels. The others are
+        averaged.
+
+    Examples
+    --------
+    >>> situation = pb.Situation([1, 2, 4, 8], pb.Binomial(50))
+    >>> fits = pb.crossfit([pb.models.M1, pb.models.M2], situation, 50, seed=1)
+    >>> ax = pb.plot.accuracy(fits)
     """
     rates, series, measure, across_factors = shown(result, "accuracy")
     factors = [str(dim) for dim in rates.dims if dim != series]

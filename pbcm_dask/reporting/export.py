@@ -40,8 +40,25 @@ def _nested(values: Any, labels: list[np.ndarray]) -> Any:
 def to_csv(result: xr.Dataset, path: Location) -> Path:
     """Write a result as a table: a comparison has a row for each participant and model.
 
-    Text that a spreadsheet would run as a formula gets a leading apostrophe. Of existing files,
-    only an earlier table of ours is replaced.
+    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    Parameters
+    ----------
+    result : xarray.Dataset
+        What a verb returned, or a selection of it.
+    path : path
+        The file to write. Of existing files, only an unedited table of ours is replaced.
+
+    Returns
+    -------
+    pathlib.Path
+        Where the table is.
+
+    Examples
+    --------
+    >>> result = pb.fit(pb.models.power, [1, 4, 16], [0.8, 0.4, 0.2], seed=1)
+    >>> pb.to_csv(result, "fits.csv").name
+    'fits.csv'
     """
     kind, result = told(result, "to_csv", [name for name, kind in KINDS.items() if kind.rows])
     target, table = destination(path, "table"), _table(kind, result)

@@ -19,10 +19,27 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def report(result: xr.Dataset | Location, path: Location) -> Path:
-    """Write a page with the verdict, plots, tables and a methods paragraph, and return its path.
+    """Write one HTML page with the verdict, plots, tables and a methods paragraph.
 
-    `result` is what a verb returned, or the path of a store or of a saved result. The page needs
-    no network and runs no script. Of existing files, only an earlier report is replaced.
+    The page needs no network and runs no script.
+
+    Parameters
+    ----------
+    result : xarray.Dataset or path
+        What a verb returned, or the path of a store or of a saved result.
+    path : path
+        The file to write. Of existing files, only an earlier report is replaced.
+
+    Returns
+    -------
+    pathlib.Path
+        Where the page is.
+
+    Examples
+    --------
+    >>> result = pb.fit(pb.models.power, [1, 4, 16], [0.8, 0.4, 0.2], seed=1)
+    >>> pb.report(result, "fits.html").name
+    'fits.html'
     """
     target, situations = destination(path, "report"), []
     if isinstance(result, str | os.PathLike):

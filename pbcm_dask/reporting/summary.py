@@ -28,9 +28,24 @@ class Summary(str):
 
 
 def summary(result: xr.Dataset) -> Summary:
-    """Describe the result of any verb: what was found, and what to be careful about.
+    """Describe a result: what was found, and what to be careful about.
 
-    A lazy result is computed as far as that needs.
+    Parameters
+    ----------
+    result : xarray.Dataset
+        What `compare`, `fit`, `crossfit` or another verb returned, or a selection of it. A lazy
+        result is computed as far as needed.
+
+    Returns
+    -------
+    str
+        Text to print. A notebook shows it as tables.
+
+    Examples
+    --------
+    >>> result = pb.fit(pb.models.power, [1, 4, 16], [0.8, 0.4, 0.2], seed=1)
+    >>> "w1=0.8, w2=0.5" in pb.summary(result)
+    True
     """
     kind, result = told(result, "summary")
     cautions = kind.cautions(result)

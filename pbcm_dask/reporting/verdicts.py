@@ -103,7 +103,7 @@ def settings(result: xr.Dataset) -> Iterator[Block]:
 def noise_of(result: xr.Dataset) -> str:
     if words := result.attrs.get("noise_in_words"):
         return str(words)
-    return noise_in_words(np.ravel(result.get("noise", result.attrs.get("noise"))).tolist())
+    return noise_in_words(np.ravel(result.noise).tolist())  # a variable, or a plan's attribute
 
 
 def noise_in_words(described: Iterable[str]) -> str:
