@@ -37,7 +37,7 @@ def test_a_pages_links_lead_to_files(page):
 def test_the_readme_lists_every_page_and_the_reference_every_name():
     readme, reference = PAGES[0].read_text(), (ROOT / "docs" / "api.md").read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
-    assert [name for name in dir(pb) if f"pb.{name}" not in reference] == []
+    assert [name for name in pb.__all__ if f"pb.{name}" not in reference] == []
 
 
 def test_the_readmes_first_command_prints_what_the_readme_shows(capsys, monkeypatch):
