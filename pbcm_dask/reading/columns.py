@@ -125,7 +125,7 @@ def read_columns(
     table = read_every_row(data, [*measured, *others, *(rows.columns if rows else ())])
     table, blank_trials = data_rows(table, measured, by, rows)
     if is_wide:
-        response = "value" + "_" * sum(name.startswith("value") for name in [*table.cells, *values])
+        response = f"{responses[0]} ... {responses[-1]}"
         table = stack(table, responses, response, values)
         blank_trials = Counter({who: n * len(responses) for who, n in blank_trials.items()})
     found = {

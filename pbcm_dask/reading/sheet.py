@@ -1,7 +1,7 @@
 """Columns of a user's data, read as numbers or labels, with the place of each row."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -33,6 +33,8 @@ class Sheet:
     separator: str = ""
     short_rows: Mapping[int, str] = field(default_factory=dict)
     """The complaint about each position that lacks cells, should its row be needed."""
+    stacked: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The columns of a wide table whose cells take turns in one column here."""
 
     @property
     def positions(self) -> Integers:
@@ -56,6 +58,8 @@ class Sheet:
 
     def quote(self, name: str, row: int) -> str:
         text = as_text(self.cells[name].iloc[row])
+        headings = self.stacked.get(name, [name])
+        name = headings[self.positions[row] % len(headings)]
         return f"{name!r} is {text if NUMBER.fullmatch(text) else repr(text) if text else 'empty'}"
 
     def missing(self, names: Iterable[str]) -> Flags:

@@ -43,6 +43,6 @@ def stack(table: Sheet, responses: Sequence[str], name: str, values: Mapping[str
     cells[name] = pd.Series(stacked.ravel(), name=name).infer_objects()
 
     def place(at: int) -> str:
-        return f"{table.place(table.positions[at // width])}, column {responses[at % width]!r}"
+        return table.place(table.positions[at // width])
 
-    return Sheet(cells, table.source, place, separator=table.separator)
+    return Sheet(cells, table.source, place, separator=table.separator, stacked={name: responses})

@@ -53,8 +53,8 @@ def test_a_group_without_trials_is_dropped(saved):
 @pytest.mark.parametrize(
     ("row", "change", "message"),
     [
-        ("c,9,1,,1,1", {}, "line 4, column 'miss': .* is empty.*Write 0"),
-        ("c,9,1,1,0.5,1", {}, "line 4, column 'fa': .* is 0.5, but a count"),
+        ("c,9,1,,1,1", {}, "line 4: 'miss' is empty.*Write 0"),
+        ("c,9,1,1,0.5,1", {}, "line 4: 'fa' is 0.5, but a count"),
         ("Total,50,11,4,1,24", {}, "line 4: 'Total' seems"),
         ("", {"x": {"old": [1, 0]}}, "'old' has 2 values, but 4 columns"),
         ("", {"counts": ["hit", "hit", "fa", "cr"]}, "'hit' is listed twice"),
