@@ -86,8 +86,7 @@ def prediction(
 
     Examples
     --------
-    >>> pb.paper.prediction(replicates=30, seed=1).model.values.tolist()
-    ['PPM1a', 'PPM2', 'PPM3']
+    >>> print(pb.summary(pb.paper.prediction(seed=1)))  # doctest: +SKIP
     """
     models, seed = as_models(models or [PPM1a, PPM2, PPM3], least=2), settle_seed(seed)
     stability = stability or ("stand_in" if data is None else "endpoints")

@@ -162,7 +162,10 @@ def local(location: Location) -> Path:
 def exists(location: Location) -> bool:
     """An empty folder, such as one from `mkdtemp`, counts as free."""
     path = local(location)
-    return path.exists() and (not path.is_dir() or bool(contents(path)))
+    try:
+        return bool(contents(path)) if path.is_dir() else path.exists()
+    except FileNotFoundError:  # another run is putting its store in the empty folder's place
+        return False
 
 
 def checksum(*parts: bytes | np.ndarray) -> int:

@@ -69,7 +69,7 @@ def test_a_chunk_is_replaced_once_its_reader_lets_go(held, tmp_path):
 
 @pytest.mark.parametrize(("name", "write"), [("a.csv", pb.to_csv), ("a.zarr", save)])
 def test_an_output_that_stays_open_is_kept_and_the_cause_named(name, write, held, tmp_path):
-    small = results.murdock()[["probability"]]
+    small = results.murdock()[["winner", "probability"]]
     held[write(small, tmp_path / name)] = 10**6
     before = {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
     with pytest.raises(pb.PbcmError, match="another program has it open"):
