@@ -19,7 +19,7 @@ from distributed.system import MEMORY_LIMIT
 
 from ..vocabulary.errors import InputError, whole
 from . import batch_jobs, tls
-from .interrupts import reliable_interrupts
+from .interrupts import reliable_interrupts, uncatchable_interrupts
 from .job_pool import JobPool, JobState
 from .queue_settings import PRIVATE_HTTP, Queue
 
@@ -85,14 +85,14 @@ def cluster(
         raise InputError(f"queue must name a YAML file. Did you mean workers={queue!r}?")
     tls.isolate_connection_errors()
     with reliable_interrupts(), ExitStack() as stack:
-        if scheduler is not None:
-            yield stack.enter_context(_joined(scheduler))
-            return
-        stack.enter_context(dask.config.set(_SETTINGS))
-        if queue is None:
-            yield _local(stack, workers or CPU_COUNT)
-        else:
-            yield _queued(stack, Queue.read(queue), workers or 1)
+        with uncatchable_interrupts():
+            if scheduler is not None:
+                client = stack.enter_context(_joined(scheduler))
+            elif queue is None:
+                client = _local(stack, workers or CPU_COUNT)
+            else:
+                client = _queued(stack, Queue.read(queue), workers or 1)
+        yield client
 
 
 def _joined(address: str) -> Client:
@@ -158,6 +158,7 @@ def _keys(stack: ExitStack, parent: Path | None) -> Security:
 
 def _scheduler(stack: ExitStack, security: Security, given: dict[str, Any]) -> SpecCluster:
     """The scheduler, in a thread of this process."""
+    stack.enter_context(dask.config.set(_SETTINGS))
     options = {"port": 0, "dashboard": True, "dashboard_address": PRIVATE_HTTP} | given
     if (page := str(options["dashboard_address"] or 0).removeprefix(":")).isdigit():
         options["dashboard_address"] = f"{_LOOPBACK}:{page}"  # to Dask, that is every network

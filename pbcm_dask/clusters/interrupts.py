@@ -38,10 +38,35 @@ def reliable_interrupts() -> Iterator[None]:
             raise KeyboardInterrupt
 
 
+@contextmanager
+def uncatchable_interrupts() -> Iterator[None]:
+    """Raise an interrupt again if the block swallowed it, as `uuid.getnode` does in a `Client`."""
+    interrupted = False
+
+    def handler(number: int, frame: Any) -> None:
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    numbers = _interrupting() if threading.current_thread() is threading.main_thread() else []
+    try:
+        for number in numbers:
+            signal.signal(number, handler)
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.default_int_handler)
+    if interrupted:
+        raise KeyboardInterrupt
+
+
+def _interrupting() -> list[signal.Signals]:
+    """A command in the background ignores SIGINT, and is interrupted by SIGTERM."""
+    return [each for each in signal.Signals if signal.getsignal(each) is signal.default_int_handler]
+
+
 def _interrupt_main_thread() -> None:
-    # A command in the background ignores SIGINT, and is interrupted by SIGTERM.
-    handled = (s for s in signal.Signals if signal.getsignal(s) is signal.default_int_handler)
-    number = next(handled, signal.SIGINT)
+    number = next(iter(_interrupting()), signal.SIGINT)
     if sys.platform == "win32":
         signal.raise_signal(number)
     else:  # only this wakes a thread that is waiting

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import socket
 import sys
 from dataclasses import dataclass
@@ -114,7 +115,12 @@ def _as_keywords(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _job_class(kind: str) -> Any:
+    usual = signal.getsignal(signal.SIGINT)
     try:
         return getattr(dask_jobqueue, BATCH_SYSTEMS[kind].jobqueue_class).job_cls
     except ImportError:
         raise InputError('A job queue needs dask-jobqueue: pip install ".[cluster]".') from None
+    finally:
+        # Importing dask-jobqueue turns Ctrl-C into a silent exit with status 0.
+        if signal.getsignal(signal.SIGINT) is not usual:
+            signal.signal(signal.SIGINT, usual)

@@ -16,7 +16,7 @@ import psutil
 import pbcm_dask as pb
 from pbcm_dask.crossfitting.crossfit import plan
 from pbcm_dask.crossfitting.forecast import forecast as estimate
-from pbcm_dask.execution import submission as feeding
+from pbcm_dask.execution import submission
 from pbcm_dask.execution.run import finish
 from pbcm_dask.storage.store import Store
 
@@ -154,7 +154,7 @@ def driver():
         (phase,) = planned.phases()
         tasks = list(phase.tasks)
         for most, copies in (1, 1), (256, 10):
-            with patch.object(feeding, "_MOST_IN_A_BUNDLE", most), measured(client) as m:
+            with patch.object(submission, "_MOST_IN_A_BUNDLE", most), measured(client) as m:
                 many = phase._replace(size=copies * len(tasks), tasks=iter(copies * tasks))
                 finish([many], False, 60)
             print(
