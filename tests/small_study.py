@@ -8,8 +8,9 @@ import numpy as np
 import xarray as xr
 
 import pbcm_dask as pb
-from pbcm_dask.binding.bound import Problem
-from pbcm_dask.binding.simulator_table import Recipe
+from pbcm_dask.binding.formula import BoundFormula
+from pbcm_dask.binding.simulator import BoundSimulator
+from pbcm_dask.binding.simulator_table import TablePlan
 from pbcm_dask.crossfitting import stages
 from pbcm_dask.storage.store import Store
 
@@ -85,14 +86,15 @@ def computed():
     counts = Counter()
     with (
         spying(stages, "generate") as data,
-        spying(Problem, "report") as fits,
-        spying(Recipe, "part") as parts,
-        spying(stages, "diagnose") as profiles,
+        spying(pb.Search, "__call__") as fits,
+        spying(TablePlan, "part") as parts,
+        spying(BoundFormula, "diagnose") as formulas,
+        spying(BoundSimulator, "diagnose") as simulators,
     ):
         yield counts
     counts += Counter(
-        data=sum(len(call.args[3]) for call in data),
+        data=sum(len(call.args[2]) for call in data),
         fits=sum(call.args[2].size for call in fits),
         parts=len(parts),
-        profiles=len(profiles),
+        profiles=len(formulas) + len(simulators),
     )

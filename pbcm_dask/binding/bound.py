@@ -1,22 +1,28 @@
-"""What a fitter is given, and what it gives back."""
+"""A model bound to the designs of a situation: all that the layers above know of any model.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+A new kind of model implements `predict`, `simulate`, `check` and `probe`, and is listed in
+`kinds.py`. The defaults suit a model that predicts the log-likelihood of each response.
+
+Parameter sets stand one to a column. Where there are more of them than data sets, they come in
+whole blocks: column `j` belongs to data set `j % data.size`.
+"""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..numerics.tiles import tiles
-from ..vocabulary.arrays import Floats, Keys
-from ..vocabulary.losses import Data, Loss
+from ..vocabulary.arrays import Floats, Integers, Keys
+from ..vocabulary.data import Data
+from ..vocabulary.design import Design
+from ..vocabulary.losses import LogLikelihood, Loss, Objective
 from ..vocabulary.model import Model
-from .formula import Curve
-from .simulator import Simulation
-from .table import Table
-
-_INSET = 1e-13
-"""Fits stay this far inside a range, whose ends are where `log(a)` and `1 / b` fail."""
+from ..vocabulary.situation import Situation
+from ..vocabulary.streams import seed_for, stream
+from .finite_differences import derivatives, probes
 
 
 class Fits(NamedTuple):
@@ -26,53 +32,198 @@ class Fits(NamedTuple):
     values: Floats
 
 
-@dataclass(frozen=True)
-class Problem:
-    """One model on one design, under one loss."""
+class Layout(NamedTuple):
+    """The shape of one data set."""
 
-    source: Curve | Simulation
-    loss: Loss
-    table: Table | None
+    points: int
+    columns: tuple[str, ...] = ("y",)
 
-    @property
-    def model(self) -> Model:
-        return self.source.model
 
-    def report(self, fits: Fits, data: Data) -> Floats:
-        """The loss as users see it. What rounding leaves of a perfect fit counts as none."""
-        perfect = np.abs(fits.total) < 1e-22 * data.total(self.loss.offset(data.y))
-        return self.loss.report(np.where(perfect, 0.0, fits.total), data)
+class Diagnosis(NamedTuple):
+    """What a user should know about a model in a situation, whatever the data."""
 
-    def judged(self, fits: Fits, data: Data) -> Floats:
-        """The loss to report for observed data: a simulator's is measured again, on fresh runs."""
-        known = np.flatnonzero(np.isfinite(fits.total))
-        if isinstance(self.source, Simulation) and known.size:
-            fits = fits._replace(total=fits.total.copy())
-            means = self.source.expect(fits.values[:, known])
-            fits.total[known] = self.loss.total(means, data.take(known))
-        return self.report(fits, data)
+    path: str
+    clipped: float = 0.0
+    undefined: float = np.nan
+    coarseness: float = np.nan
 
-    @cached_property
-    def box(self) -> Floats:
-        """Rows of lower limits, upper limits and widths."""
-        low, high, width = np.reshape(
-            [(p.low, p.high, p.width) for p in self.model.priors.values()], (-1, 3)
-        ).T
-        inset = np.maximum(_INSET * width, np.spacing(np.maximum(abs(low), abs(high))))
-        return np.array([low + inset, high - inset, width])
 
-    @cached_property
-    def against_table(self) -> Callable[[Data], Floats]:
-        """The total of each row of the table (down) on each data set (across). May be NaN."""
-        assert self.table is not None
-        return self.loss.against(np.where(self.table.valid, self.table.means, np.nan))
+class BoundModel(ABC):
+    path: str
+    """How the model is called."""
+    block = 256
+    """How many replicates share one random stream."""
+    loss: Loss = LogLikelihood()
+    unit: Floats | None = None
+    """The table: places in the prior's unit cube, against which every data set is scored."""
+    independent_points = True
+    """Whether some points can be held out."""
+    noise_parameters = 0
+    """How many unknowns the noise adds, as an unknown sd does."""
 
-    def total_at(self, values: Floats, data: Data, keys: Keys | None = None) -> Floats:
-        """The total at one parameter set for each data set. A simulator runs with these keys."""
+    def __init__(self, model: Model, situation: Situation) -> None:
+        self.model, self.situation, self.space = model, situation, model.space
+        self.points = np.array([each.design.points for each in situation.each])
+
+    # What each kind supplies
+
+    @classmethod
+    @abstractmethod
+    def check(cls, model: Model, situation: Situation) -> Layout:
+        """Refuse a model that does not suit a situation's first design. It must be cheap."""
+
+    @classmethod
+    @abstractmethod
+    def probe(cls, model: Model, situation: Situation, values: Floats) -> Floats:
+        """Outputs on the first design that show what the model does, the same at every call."""
+
+    @abstractmethod
+    def predict(self, values: Floats, data: Data, keys: Keys | None = None) -> Floats:
+        """What `loss` scores at each point. Any chance in it comes from `keys`."""
+
+    @abstractmethod
+    def simulate(self, values: Floats, design: Integers, rng: np.random.Generator) -> Data:
+        """One data set for each parameter set, on these designs. NaN where it is undefined."""
+
+    # Fitting
+
+    def total(self, values: Floats, data: Data, keys: Keys | None = None) -> Floats:
+        """The sum of the loss at one parameter set for each data set."""
         total = np.full(data.size, np.nan)
         known = np.flatnonzero(~np.isnan(values).any(axis=0))
-        for tile in tiles(len(known), len(data.y)):
-            some = known[tile]
-            means = self.source.predict(values[:, some], None if keys is None else keys[some])
-            total[some] = self.loss.total(means, data.take(some))
+        for tile in tiles(len(known), data.rows):
+            which = tile if len(known) == data.size else known[tile]
+            some = data.take(which)
+            means = self.predict(values[:, which], some, None if keys is None else keys[which])
+            total[which] = self.loss.of(some).total(means, some)
         return total
+
+    def quadratic(
+        self, values: Floats, data: Data, objective: Objective | None = None
+    ) -> tuple[Floats, Floats, Floats]:
+        """The total, its gradient and its expected curvature."""
+        objective = (objective or self.loss).of(data)
+        moved = probes(np.ascontiguousarray(values), self.space.box)
+        means = self.predict(moved, data)
+        centre = np.ascontiguousarray(means[:, : data.size])
+        slope, weight = objective.derivatives(centre, data.y)
+        if data.weight is not None:
+            slope, weight = slope * data.weight, weight * data.weight
+        shape = derivatives(moved, *map(np.ascontiguousarray, (means, slope, weight)))
+        return objective.total(centre, data), *shape
+
+    @property
+    def table_unit(self) -> Floats:
+        assert self.unit is not None
+        return self.unit
+
+    def with_table(self, unit: Floats) -> Self:
+        made = copy.copy(self)
+        made.unit = unit
+        return made
+
+    def scan(self, data: Data) -> Floats:
+        """The total of each row of the table (down) on each data set (across). May be NaN."""
+        values = self.space.at(self.table_unit)
+        totals = np.empty((values.shape[1], data.size))
+        for each in range(data.size):
+            for tile in tiles(len(totals), data.rows):
+                one = data.take(slice(each, each + 1))
+                totals[tile, each] = self.loss.total(self.predict(values[:, tile], one), one)
+        return totals
+
+    def total_of_rows(self, rows: Integers, data: Data) -> Floats:
+        """The total at one row of the table for each data set."""
+        return self.total(self.space.at(self.table_unit[:, rows]), data)
+
+    def floor(self, data: Data) -> Floats:
+        """The total of a perfect fit."""
+        return self.loss.floor(data)
+
+    def report(self, total: Floats, data: Data) -> Floats:
+        """A total as the loss that users see."""
+        return self.loss.report(total, data)
+
+    def passes_limits(self) -> tuple[bool, bool]:
+        """Whether some predictions fall below what the noise allows, and whether some above."""
+        return False, False
+
+    def noiseless(self, values: Floats) -> tuple[Self, Data] | None:
+        """Data that these values fit perfectly, with a binding to fit them by, if there are any."""
+        return None
+
+    # Judging a fit
+
+    def likelihood(self) -> Self:
+        """The binding whose loss is the negative log-likelihood."""
+        return self
+
+    def validation(self) -> Self:
+        """The binding whose loss scores points that were held out."""
+        return self
+
+    def expect(self, values: Floats, data: Data) -> Floats:
+        """The mean of the first response at each point, or NaN where that has no meaning."""
+        return np.full(data.y.shape, np.nan)
+
+    def squared_error(self, values: Floats, data: Data, keys: Keys) -> Floats:
+        return data.total((self.expect(values, data) - data.y) ** 2)
+
+    def variance(self, mean: Floats, data: Data) -> Floats:
+        """Of the first response around these means, or NaN where it is unknown."""
+        return np.full(mean.shape, np.nan)
+
+    def final_total(self, fits: Fits, data: Data) -> Floats:
+        """The total to report for observed data."""
+        return fits.total
+
+    def observations(self, data: Data) -> Floats:
+        """The number of independent observations: BIC's n."""
+        return np.broadcast_to(data.points, data.size).astype(float)
+
+    def information(self, values: Floats, design: int) -> Floats:
+        """The Fisher information of one data set by (parameter, parameter, set), or NaN."""
+        data = self.simulate(values, np.full(values.shape[1], design), stream(0))
+        total, _, matrix = self.quadratic(values, data)
+        return np.where(np.isfinite(total), matrix, np.nan)
+
+    def near(self, values: Floats, rng: np.random.Generator) -> Floats:
+        """Truths that these estimates could stand for."""
+        return values
+
+    def defined(self, design: int) -> float:
+        """The share of the table that has a prediction, and so of the prior that generates data."""
+        return 1.0
+
+    def diagnose(self) -> Diagnosis:
+        return Diagnosis(self.path)
+
+    # The design
+
+    @classmethod
+    def learns(cls, model: Model, design: Design) -> bool:
+        """Whether a point's prediction depends on the points before it."""
+        return False
+
+    @classmethod
+    def treats_alike(cls, model: Model, design: Design, pooled: Design, place: Integers) -> bool:
+        """Whether each point of `design` is predicted as the point of `pooled` in `place` is."""
+        return False
+
+    def between(self, values: Floats, design: int, steps: Floats) -> Floats:
+        """The fitted curve at other values of a lone predictor, or NaN."""
+        return np.full((len(steps), values.shape[1]), np.nan)
+
+    def data(self, columns: Mapping[str, Floats], design: Integers) -> Data:
+        """Columns as long as the longest design, with whatever pads the shorter given no weight."""
+        if not np.ptp(self.points):
+            return Data(columns, design)
+        real = np.arange(self.points.max())[:, None] < self.points[design]
+        return Data(
+            {k: np.where(real, v, 0) for k, v in columns.items()}, design, real.astype(float)
+        )
+
+    def keys(self, seed: int, purpose: str, data: Data) -> Keys:
+        """Seeds that follow from what observed data sets hold, and not from their places."""
+        own = (y[: self.points[design]] for y, design in zip(data.y.T, data.design, strict=True))
+        return np.array([seed_for(seed, purpose, self.model.name, y) for y in own], np.uint64)

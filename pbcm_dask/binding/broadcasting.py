@@ -1,14 +1,14 @@
 """Calling a NumPy function on a whole batch of parameter sets."""
 
 from collections.abc import Callable, Mapping
-from types import CodeType
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..vocabulary.arrays import Floats
-from ..vocabulary.functions import attributes, ingredients, names
+from ..vocabulary.functions import attributes, names, outer_values
 from ..vocabulary.model import Model
 
 PROBES = 37
@@ -42,10 +42,11 @@ def along_rows(model: Model, predictors: Mapping[str, NDArray[Any]], rows: int) 
 
 def stays_watched(function: Any) -> bool:
     """Whether a function calls nothing but NumPy's elementwise ones, which `Watched` follows."""
-    found = ingredients(function)
-    if not isinstance(code := found.pop("code"), CodeType):
+    if not isinstance(function, FunctionType):
         return False
-    used = [found.get(name) for name in names(code, "LOAD_GLOBAL") | {*found}]
+    code, found = function.__code__, outer_values(function)
+    used = [found.get(name) for name in names(code, "LOAD_GLOBAL", "IMPORT_NAME") | {*found}]
+    used += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     used += [vars(np).get(name) for name in attributes(code) - {"where", "clip"}]
     return all(each is np or isinstance(each, np.ufunc | float | int) for each in used)
 

@@ -12,14 +12,18 @@ from numba.core.errors import NumbaWarning
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from ..numerics.sobol import sobol
 from ..vocabulary.arrays import Floats
 from ..vocabulary.digests import digest
 from ..vocabulary.functions import is_library, rebuilt
 from ..vocabulary.model import Model
+from ..vocabulary.sources import normalised_source
 from .broadcasting import Batched
 
+type Loop = Callable[..., None]
+
 _compile = numba.njit(nogil=True, boundscheck=True, error_model="numpy")
-_loops: dict[str, Callable[..., None] | None] = {}
+_loops: dict[object, list[Loop | None]] = {}
 _lock = Lock()
 
 # Numba cannot spread a variable list of keywords, so the call is written out. Only the
@@ -39,28 +43,40 @@ def compiled(model: Model, predictors: Mapping[str, NDArray[Any]], rows: int) ->
     given = {k: v for k, v in defaults.items() if k not in model.priors}
     given |= {**model.constants, **{name: _read_only(v) for name, v in predictors.items()}}
     fixed = (*given.values(), None)
-    key = digest(model.function, model.parameters, list(given), str(numba.typeof(fixed)))
+
+    def called(loop: Loop) -> Batched:
+        def call(values: Floats) -> Floats:
+            out = np.empty((values.shape[1], rows))
+            loop(fixed, np.array(values, order="C"), out)
+            return np.ascontiguousarray(out.T)
+
+        return call
+
+    # As in a store, a model is known by its source and by what it does. Numba freezes what a
+    # function reads, so a loop with the same source may still be another model's.
+    signature = digest(model.parameters, list(given), str(numba.typeof(fixed)))
+    key = getattr(model.function, "__code__", None), digest(normalised_source(model)), signature
+    probes = model.space.at(sobol(len(model.space), 16))
+    expected = np.column_stack([model.evaluate(predictors, each) for each in probes.T])
+    size = np.where(np.isfinite(expected), np.abs(expected), 0).max(axis=0)
     with _lock:
-        if key not in _loops:
-            _loops[key] = None  # failing is slow too
-            _loops[key] = _loop(model, list(given), fixed)
-    if (loop := _loops[key]) is None:
-        raise TypeError("Numba cannot compile the function")
-
-    def call(values: Floats) -> Floats:
-        out = np.empty((values.shape[1], rows))
-        loop(fixed, np.array(values, order="C"), out)
-        return np.ascontiguousarray(out.T)
-
-    return call
+        known = _loops.setdefault(key, [])
+        if None in known:  # failing is slow too
+            raise TypeError("Numba cannot compile the function")
+        for call in map(called, filter(None, known)):
+            if np.allclose(call(probes), expected, rtol=1e-10, atol=1e-13 * size, equal_nan=True):
+                return call
+        known.append(None)
+        known[-1] = loop = _loop(model, list(given), fixed)
+    return called(loop)
 
 
-def _loop(model: Model, names: list[str], fixed: tuple[Any, ...]) -> Callable[..., None]:
+def _loop(model: Model, names: list[str], fixed: tuple[Any, ...]) -> Loop:
     arguments = [f"{name}=fixed[{i}]" for i, name in enumerate(names)]
     arguments += [f"{name}=values[{i}, column]" for i, name in enumerate(model.priors)]
     scope = {"function": _with_callees(model.function)}
     exec(_LOOP.format(arguments=", ".join(arguments)), scope)
-    loop: Callable[..., None] = _compile(scope["loop"])
+    loop: Loop = _compile(scope["loop"])
     with warnings.catch_warnings(action="ignore", category=NumbaWarning):
         loop(fixed, np.empty((len(model.priors), 0)), np.empty((0, 0)))
     return loop

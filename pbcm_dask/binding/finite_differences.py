@@ -3,17 +3,17 @@
 import numpy as np
 
 from ..numerics.kernels import kernel
-from ..vocabulary.arrays import Floats, Integers
+from ..vocabulary.arrays import Floats
 
 
 @kernel
-def probes(trial: Floats, which: Integers, box: Floats) -> Floats:
+def probes(trial: Floats, box: Floats) -> Floats:
     """Each trial point, followed by one block of small moves for each parameter."""
-    k, n = trial.shape[1], len(which)
+    k, n = trial.shape
     values = np.empty((k, (k + 1) * n))
     for i in range(k):
         for b in range(n):
-            here = trial[which[b], i]
+            here = trial[i, b]
             for block in range(k + 1):
                 values[i, block * n + b] = here
             move = 3e-8 * max(min(abs(here), 100 * box[2, i]), 0.01 * box[2, i])

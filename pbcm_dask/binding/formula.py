@@ -1,120 +1,188 @@
-"""A formula model on one design, called by the fastest way that gives the plain call's result."""
+"""A formula with a noise around it."""
 
-from functools import partial
-from typing import Any
+from functools import cached_property
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..numerics.sobol import sobol
-from ..vocabulary.arrays import Floats, Keys
+from ..vocabulary.arrays import Floats, Integers, Keys
+from ..vocabulary.data import Data, grouped, padded
 from ..vocabulary.design import Design
-from ..vocabulary.errors import InputError, ModelError
+from ..vocabulary.errors import InputError, PbcmError
+from ..vocabulary.losses import SquaredError
 from ..vocabulary.model import Model
-from ..vocabulary.noise import Likelihood, Noise
-from .broadcasting import (
-    PROBES,
-    Batched,
-    Watched,
-    along_columns,
-    along_rows,
-    spot_checked,
-    stays_watched,
-)
-from .compiling import compiled
+from ..vocabulary.noise import Likelihood
+from ..vocabulary.situation import Situation, describe
+from .bound import Diagnosis, Layout
+from .curve import Curve, PlainCurve
+from .means import BoundMeans, squared_error
+from .table import MOST_NUMBERS, Table, undefined
 
-_WAYS = (("batched", along_columns), ("batched", along_rows), ("compiled", compiled))
-_WIDER_PROBES = 128
+_PROBES = 8
 
 
-class Curve:
-    """Predictions and synthetic data for many parameter sets, one to a column."""
+class BoundFormula(BoundMeans):
+    def __init__(self, model: Model, situation: Situation) -> None:
+        self.check(model, situation)
+        super().__init__(model, situation)
+        self.noises: list[Likelihood] = [each.noise for each in situation.each]
+        self.noise_parameters = situation.noise.free_parameters
+        first = Curve(model, situation.design)
+        self.path, self._curves = first.path, {0: first}
+        # Designs that differ only in their trials share a curve: that of the first of them.
+        known: dict[tuple[str, str], int] = {}
+        self._curve_of = np.array(
+            [
+                known.setdefault((s.design.key, describe(getattr(s.noise, "groups", None))), number)
+                for number, s in enumerate(situation.each)
+            ]
+        )
+        self._tables: dict[int, Table] = {}
 
-    block = 256
-    """How many replicates share one random stream."""
-
-    def __init__(self, model: Model, design: Design, noise: Noise) -> None:
-        self.model, self.design, self.noise = model, design, self.check(model, noise)
-        self.points = design.points
-        self._predictors = self._usable(model.predictors(design))
-        self.path, self._call = self._fastest()
-
-    @staticmethod
-    def check(model: Model, noise: Noise) -> Likelihood:
-        if not isinstance(noise, Likelihood):
+    @classmethod
+    def check(cls, model: Model, situation: Situation) -> Layout:
+        if not isinstance(situation.noise, Likelihood):
             raise InputError(
                 f"Runs is a simulator's noise, and {model.name!r} is a formula. "
                 "Binomial(trials) serves both kinds."
             )
-        return noise
+        return Layout(situation.design.points)
 
-    def predict(self, values: Floats, keys: Keys | None = None) -> Floats:
+    @classmethod
+    def probe(cls, model: Model, situation: Situation, values: Floats) -> Floats:
+        return PlainCurve(model, situation.design)(values)
+
+    def predict(self, values: Floats, data: Data, keys: Keys | None = None) -> Floats:
         """Means before any clipping. NaN and infinity pass through."""
-        try:
-            raw = self._call(values)
-        except Exception:
-            raw = self._one_by_one(values)  # its error names the values at fault
-        if self.points < len(raw):
-            raw = raw[self.design.observed]
-        return self.noise.normalise(raw)
-
-    def expect(self, values: Floats) -> Floats:
-        """Means as data are drawn from them: clipped, and NaN where the model is not finite."""
-        mean = self.predict(values)
-        return np.where(np.isfinite(mean), np.clip(mean, *self.noise.limits), np.nan)
-
-    def sample(self, values: Floats, rng: np.random.Generator) -> Floats:
-        """One data set for each parameter set, or NaN where it has no prediction."""
-        mean = self.expect(values)
-        valid = ~np.isnan(mean).any(axis=0)
-        if not valid.any():
-            return mean
-        mean[:, ~valid] = mean[:, valid][:, :1]
-        return np.where(valid, self.noise.sample(mean, rng), np.nan)
-
-    def _usable(self, given: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-        """Whole numbers become floats, unless the function needs them as indices."""
-        floats = {k: v.astype(float) if v.dtype.kind == "i" else v for k, v in given.items()}
-        try:
-            self.model.evaluate(floats, self.model.at(sobol(len(self.model.priors), 1))[:, 0])
-        except ModelError as error:
-            if isinstance(error.__cause__, IndexError | TypeError):
-                return given
-        return floats
-
-    def _fastest(self) -> tuple[str, Batched]:
-        probes = self.model.at(sobol(len(self.model.priors), PROBES))
-        expected = self._one_by_one(probes)
-        if not np.array_equal(expected[:, :2], self._one_by_one(probes[:, :2]), equal_nan=True):
-            raise ModelError(
-                f"Model {self.model.name!r} gives another result each time. Leave the noise to "
-                "the situation, or make it a @simulator."
-            )
-        if not self.model.priors:
-            return "batched", lambda values: np.repeat(expected[:, :1], values.shape[1], axis=1)
-        size = np.where(np.isfinite(expected), np.abs(expected), 0).max(axis=0)
-        for path, way in _WAYS:
-            try:
-                call = way(self.model, self._predictors, self.design.rows)
-                batch = call(probes.view(Watched) if path == "batched" else probes)
-                if path == "batched" and not stays_watched(self.model.function):
-                    call = spot_checked(call, partial(self.model.evaluate, self._predictors))
-                    call(self.model.at(sobol(len(self.model.priors), _WIDER_PROBES)))
-            except Exception:
-                continue
-            if np.isclose(batch, expected, rtol=1e-10, atol=1e-13 * size, equal_nan=True).all():
-                return path, call
-        return "looped", self._one_by_one
-
-    def _one_by_one(self, values: Floats) -> Floats:
-        means = np.empty((self.design.rows, values.shape[1]))
-        for column, each in enumerate(values.T):
-            mean = self.model.evaluate(self._predictors, each)
-            if mean.shape not in ((), (len(means),)):
-                raise ModelError(
-                    f"Model {self.model.name!r} returned shape {mean.shape} at "
-                    f"{self.model.describe(each)}. It must return one number for each of the "
-                    f"{len(means)} points."
-                )
-            means[:, column] = mean
+        if not self._curve_of.any():
+            return self._means(0, values)
+        means = np.empty((self.points.max(), values.shape[1]))
+        for design, which in grouped(np.resize(self._curve_of[data.design], values.shape[1])):
+            own = self._means(design, values[:, which])
+            means[: len(own), which], means[len(own) :, which] = own, own[0]
         return means
+
+    def _means(self, design: int, values: Floats) -> Floats:
+        if (number := self._curve_of[design]) not in self._curves:
+            own = self.situation.each[number].design
+            self._curves[number] = Curve(self.model, own, like=self._curves[0])
+        return self.noises[design].normalise(self._curves[number](values))
+
+    def expect(self, values: Floats, data: Data) -> Floats:
+        return self._clipped(self.predict(values, data))
+
+    def _clipped(self, mean: Floats) -> Floats:
+        return np.where(np.isfinite(mean), np.clip(mean, *self.noises[0].limits), np.nan)
+
+    def simulate(self, values: Floats, design: Integers, rng: np.random.Generator) -> Data:
+        y = np.full((self.points.max(), len(design)), np.nan)
+        means = self.expect(values, Data({}, design))
+        for number, which in grouped(design):
+            mean = means[: self.points[number]].take(which, axis=1)
+            if (valid := ~np.isnan(mean).any(axis=0)).any():
+                mean[:, ~valid] = mean[:, valid][:, :1]
+                y[: len(mean), which] = np.where(
+                    valid, self.noises[number].sample(mean, rng), np.nan
+                )
+        return self.data({"y": y}, design)
+
+    def with_table(self, unit: Floats) -> Self:
+        made = super().with_table(unit)
+        made._tables, made._scorers = {}, {}
+        return made
+
+    def table(self, design: int = 0) -> Table:
+        if not (table := self._tables.get(number := self._curve_of[design])):
+            table = Table(self.table_unit, self._means(number, self.space.at(self.table_unit)))
+            if not table.valid.any():
+                raise undefined(self.model, self.situation.each[number].design, table.means)
+            if len(self._tables) * table.means.size < MOST_NUMBERS // 16:
+                self._tables[number] = table
+        return table
+
+    def passes_limits(self) -> tuple[bool, bool]:
+        low, high = self.loss.limits
+        if low == -np.inf:
+            return False, False
+        return self._lowest_and_highest[0] < low, self._lowest_and_highest[1] > high
+
+    @cached_property
+    def _lowest_and_highest(self) -> tuple[float, float]:
+        means = [self.table(number).means for number in np.unique(self._curve_of)[:8]]
+        return min(map(np.nanmin, means)), max(map(np.nanmax, means))
+
+    def noiseless(self, values: Floats) -> tuple[Self, Data]:
+        means = self._means(0, values)
+        y = padded(means[:, np.isfinite(means).all(axis=0)], self.points.max())
+        data = self.data({"y": np.ascontiguousarray(y)}, np.zeros(y.shape[1], int))
+        return self.under(lambda _: SquaredError()), data
+
+    def likelihood(self) -> Self:
+        return self if self.situation.loss == "nll" else self.under(lambda each: each.noise)
+
+    def validation(self) -> Self:
+        """An sd fitted to a few points is often near 0, and would punish the best model."""
+        return self.under(squared_error) if self.noise_parameters else self
+
+    def variance(self, mean: Floats, data: Data) -> Floats:
+        if self.noise_parameters:
+            return super().variance(mean, data)
+        return self.noises[0].stacked(self.noises, data.rows).of(data).variance(mean)
+
+    def observations(self, data: Data) -> Floats:
+        each = zip(self.noises, self.points, strict=True)
+        return np.array([noise.observations(points) for noise, points in each])[data.design]
+
+    def information(self, values: Floats, design: int) -> Floats:
+        """The expected curvature needs no data."""
+        blank = np.zeros((self.points.max(), values.shape[1]))
+        data = self.data({"y": blank}, np.full(values.shape[1], design))
+        total, _, matrix = self.quadratic(values, data)
+        return np.where(np.isfinite(total), matrix, np.nan)
+
+    def defined(self, design: int) -> float:
+        if self.table(design).valid.all():
+            return 1.0
+        points, rows = self.table(design).means.shape
+        finer = sobol(len(self.space), min(32 * rows, max(rows, MOST_NUMBERS // 8 // points)))
+        return float(self.with_table(finer).table(design).valid.mean())
+
+    def diagnose(self) -> Diagnosis:
+        tabled = self.with_table(sobol(len(self.space), 256)) if self.unit is None else self
+        table, (low, high) = tabled.table(), self.noises[0].limits
+        clipped = table.valid & ((table.means < low) | (table.means > high)).any(axis=0)
+        return Diagnosis(self.path, clipped.mean(), 1 - table.valid.mean())
+
+    @classmethod
+    def learns(cls, model: Model, design: Design) -> bool:
+        order = np.random.default_rng(0).permutation(design.rows)
+        order = order[::-1] if (np.diff(order) > 0).all() else order
+        shuffled = Design(
+            {k: v[order] for k, v in design.columns.items()}, np.ones_like(order, bool)
+        )
+        return not cls.treats_alike(model, design, shuffled, order.argsort()[design.observed])
+
+    @classmethod
+    def treats_alike(cls, model: Model, design: Design, pooled: Design, place: Integers) -> bool:
+        values = model.space.at(sobol(len(model.space), _PROBES))
+        own = PlainCurve(model, design)(values)
+        try:
+            other = PlainCurve(model, pooled)(values)
+        except PbcmError:  # it counts on its own number of points
+            return False
+        return np.allclose(own, other[place], rtol=1e-10, atol=0, equal_nan=True)
+
+    def between(self, values: Floats, design: int, steps: Floats) -> Floats:
+        """Only where a point's prediction does not depend on the others."""
+        absent = super().between(values, design, steps)
+        if self.path != "batched" or np.isnan(steps).any() or not self.independent_points:
+            return absent
+        ((name, x),) = self.situation.each[design].design.at_points().items()
+        finer = Design({name: np.hstack([steps, x])}, np.ones(len(steps) + len(x), bool))
+        try:
+            means = PlainCurve(self.model, finer)(values)
+        except PbcmError:
+            return absent
+        unchanged = np.isclose(means[len(steps) :], self._means(design, values)).all(axis=0)
+        return np.where(unchanged, self._clipped(means[: len(steps)]), np.nan)

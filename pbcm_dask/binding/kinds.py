@@ -1,39 +1,47 @@
-"""Putting a model into a situation."""
+"""The one place that knows which kinds of model there are."""
+
+from collections.abc import Sequence
 
 from ..vocabulary.errors import InputError
-from ..vocabulary.model import Model, Simulator
+from ..vocabulary.model import Formula, Model, Simulator
+from ..vocabulary.predictors import check_matches
 from ..vocabulary.situation import Situation
-from .bound import Problem
-from .formula import Curve
-from .simulator import Simulation
-from .table import Table, tabulate
+from .bound import BoundModel, Layout
+from .formula import BoundFormula
+from .simulator import BoundSimulator
+from .table import Table, table_places
+
+KINDS: dict[type[Model], type[BoundModel]] = {Formula: BoundFormula, Simulator: BoundSimulator}
 
 
-def source(model: Model, situation: Situation) -> Curve | Simulation:
-    kind = Simulation if isinstance(model, Simulator) else Curve
-    return kind(model, situation.design, situation.noise)
+def kind_of(model: Model) -> type[BoundModel]:
+    return KINDS[type(model)]
 
 
-def problem(model: Model, situation: Situation, table: Table | None = None) -> Problem:
-    """A simulator's table is costly, and must be given. A formula's is made on the spot."""
-    made = source(model, situation)
-    if isinstance(made, Curve) and (rows := situation.fit.table(model)):
-        table = tabulate(made, rows)
-    return Problem(made, situation.objective, table)
+def bind(model: Model, situation: Situation, table: Table | None = None) -> BoundModel:
+    """A simulator's table is costly, and must be given. Any other is made when it is needed."""
+    if table:
+        return BoundSimulator(model, situation, table)
+    bound = kind_of(model)(model, situation)
+    if model.has_likelihood and situation.fit and (rows := situation.fit.table(model)):
+        return with_rows(bound, rows)
+    return bound
 
 
-def count_points(models: tuple[Model, ...], situation: Situation) -> int:
-    """The length of a data set. Only a trial run tells a simulator's."""
-    lengths = {}
-    for model in models:
-        model.predictors(situation.design)
-        if isinstance(model, Simulator):
-            lengths[model.name] = Simulation(model, situation.design, situation.noise).check()
-        else:
-            Curve.check(model, situation.noise)
-            lengths[model.name] = situation.design.points
-    if len(set(lengths.values())) > 1:
-        raise InputError(f"The models' data sets differ in length: {lengths}.")
-    points = max(lengths.values())
-    situation.noise.check_points(points)
-    return points
+def with_rows(bound: BoundModel, rows: int) -> BoundModel:
+    return bound.with_table(table_places(len(bound.space), rows, int(bound.points.max())))
+
+
+def layout_of(models: Sequence[Model], situation: Situation) -> Layout:
+    """Check that these models can be rivals here, and return the shape of the longest data set."""
+    check_matches(models, situation.design)
+    found = []
+    for each in situation.each:
+        layouts = {model.name: kind_of(model).check(model, each) for model in models}
+        for field, words in ("points", "length"), ("columns", "what they record"):
+            own = {name: getattr(layout, field) for name, layout in layouts.items()}
+            if len({*own.values()}) > 1:
+                raise InputError(f"The models' data sets differ in {words}: {own}.")
+        found.append(layouts[models[0].name])
+        each.noise.check_points(found[-1].points)
+    return max(found)

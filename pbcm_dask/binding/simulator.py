@@ -1,140 +1,96 @@
-"""A simulator on one design."""
+"""A model that can only be run."""
 
-import pickle
-import random
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Self
 
-import numba
 import numpy as np
 
-from ..numerics.sobol import sobol
-from ..vocabulary.arrays import Floats, Keys
-from ..vocabulary.design import Design
-from ..vocabulary.errors import InputError, ModelError
+from ..vocabulary.arrays import Floats, Integers, Keys
+from ..vocabulary.binomial import Binomial
+from ..vocabulary.data import Data
 from ..vocabulary.model import Model
-from ..vocabulary.noise import Noise
+from ..vocabulary.noise import column
+from ..vocabulary.situation import Situation
 from ..vocabulary.streams import drawn_keys, keys, seed_for
+from .bound import Diagnosis, Fits, Layout
+from .means import BoundMeans
+from .runner import Runner
+from .simulator_table import coarseness
+from .table import Table
 
-_PROBES = 64
-_ENOUGH = 4
-"""Coarse data can agree by chance, so one probe that depends on the seed is not enough."""
 _REPEATS = 20
 
 
-class _Probe(NamedTuple):
-    result: Floats
-    drew: bool
-    """Whether the simulator drew from our generator."""
-    global_state: bytes
-
-
-class Simulation:
-    """One simulated data set for each of many parameter sets, one to a column."""
+class BoundSimulator(BoundMeans):
+    """Its prediction is one simulated data set. Its table is costly, and so is given to it."""
 
     path = "simulated"
     block = 1
 
-    def __init__(self, model: Model, design: Design, noise: Noise) -> None:
-        if noise.runs is None:
-            raise InputError(
-                f"Simulator {model.name!r} makes its own noise, and needs a number of runs. "
-                "Use Runs(n), or Binomial(trials) if it returns proportions."
-            )
-        self.model, self.design, self.runs = model, design, noise.runs
-        if isinstance(self.runs, np.ndarray) and len(self.runs) == design.points < design.rows:
-            self.runs = np.full(design.rows, noise.runs.max())
-            self.runs[design.observed] = noise.runs
-        if np.ndim(self.runs) and not np.ptp(self.runs):  # as from a column of equal counts
-            self.runs = int(self.runs[0])
-        self._limits = noise.limits
-        self._predictors = model.predictors(design)
+    def __init__(self, model: Model, situation: Situation, table: Table | None = None) -> None:
+        super().__init__(model, situation)
+        self.run, self._table = Runner(model, situation.design, situation.noise), table
+        if table:
+            self.unit, self.points = table.unit, np.array([len(table.means)])
 
-    def predict(self, values: Floats, keys: Keys | None = None) -> Floats:
-        """Run with one seed for each parameter set."""
+    @classmethod
+    def check(cls, model: Model, situation: Situation) -> Layout:
+        return Layout(Runner(model, situation.design, situation.noise).check())
+
+    @classmethod
+    def probe(cls, model: Model, situation: Situation, values: Floats) -> Floats:
+        run = Runner(model, situation.design, situation.noise)
+        return run(values, keys(seed_for("probe"), range(values.shape[1])))
+
+    def predict(self, values: Floats, data: Data, keys: Keys | None = None) -> Floats:
         assert keys is not None
-        results = [
-            self._run(each, key, np.random.default_rng(key))
-            for each, key in zip(values.T, keys.tolist(), strict=True)
-        ]
-        if len(shapes := {result.shape for result in results}) > 1:
-            raise ModelError(
-                f"Simulator {self.model.name!r} returned the shapes {sorted(shapes)}. "
-                "Every data set must have the same length."
-            )
-        return np.stack(results, axis=1)
+        return self.run(values, keys)
 
-    def expect(self, values: Floats) -> Floats:
+    def simulate(self, values: Floats, design: Integers, rng: np.random.Generator) -> Data:
+        return Data.of(self.run(values, drawn_keys(rng, values.shape[1])))
+
+    def table(self, design: int = 0) -> Table:
+        assert self._table is not None
+        return self._table
+
+    def total_of_rows(self, rows: Integers, data: Data) -> Floats:
+        return self.loss.total(self.table().means.take(rows, axis=1), data)
+
+    def expect(self, values: Floats, data: Data) -> Floats:
         """The mean of several fresh data sets. A table's best row is partly just a lucky one."""
         fresh = keys(seed_for("expectation"), range(_REPEATS))
-        return np.stack(
-            [self.predict(np.tile(each, (_REPEATS, 1)).T, fresh).mean(axis=1) for each in values.T],
-            axis=1,
-        )
+        means = [self.run(np.tile(each, (_REPEATS, 1)).T, fresh).mean(axis=1) for each in values.T]
+        return np.stack(means, axis=1)
 
-    def sample(self, values: Floats, rng: np.random.Generator) -> Floats:
-        return self.predict(values, drawn_keys(rng, values.shape[1]))
+    def final_total(self, fits: Fits, data: Data) -> Floats:
+        total, known = fits.total.copy(), np.flatnonzero(np.isfinite(fits.total))
+        if known.size:
+            some = data.take(known)
+            total[known] = self.loss.total(self.expect(fits.values[:, known], some), some)
+        return total
 
-    def check(self) -> int:
-        """Make sure that our seed, and it alone, decides the result. Returns the data's length."""
-        name, varied, draws = self.model.name, 0, False
-        for each in self.model.at(sobol(len(self.model.priors), _PROBES)).T:
-            first, other, again = (self._probe(each, key) for key in (1, 2, 1))
-            if not np.array_equal(first.result, again.result, equal_nan=True):
-                raise ModelError(
-                    f"Simulator {name!r} has randomness that we cannot seed, so workers could "
-                    "repeat each other's replicates. Draw from its rng argument alone."
-                )
-            if first.global_state == again.global_state != other.global_state:
-                raise ModelError(
-                    f"Simulator {name!r} seeds a global generator, which all threads share, so "
-                    "they could repeat each other's replicates. Draw from its rng argument alone."
-                )
-            self._check_scale(first.result, each)
-            draws |= first.drew
-            varied += not np.array_equal(first.result, other.result, equal_nan=True)
-            if varied == _ENOUGH:
-                break
-        if not (varied or draws):
-            raise ModelError(
-                f"Simulator {name!r} gives the same data whatever the seed. Draw from its rng "
-                "argument, or make it a @model if it has no randomness."
-            )
-        return len(first.result)
+    def validation(self) -> Self:
+        if isinstance(self.loss, Binomial):
+            return self.under(lambda each: _HalfCounted(each.noise.trials))
+        return self
 
-    def _check_scale(self, result: Floats, values: Floats) -> None:
-        (low, high), finite = self._limits, result[np.isfinite(result)]
-        if (outside := finite[(finite < low - 1e-9) | (finite > high + 1e-9)]).size:
-            raise ModelError(
-                f"Simulator {self.model.name!r} returned {outside[0]:g} at "
-                f"{self.model.describe(values)}, but this noise takes shares from 0 to 1. Divide "
-                "its counts by runs."
-            )
+    def near(self, values: Floats, rng: np.random.Generator) -> Floats:
+        """An estimate is a row of the table, but no real truth is: move off it."""
+        if self._table is None or not len(values):
+            return values
+        spacing = self._table.rows ** (-1 / len(values))
+        unit = self.space.unit(values) + spacing * rng.uniform(-0.5, 0.5, values.shape)
+        return self.space.at(1 - np.abs(1 - np.abs(unit)))
 
-    def _probe(self, values: Floats, key: int) -> _Probe:
-        rng = np.random.default_rng(key)
-        before = rng.bit_generator.state
-        result = self._run(values, key, rng)
-        state = pickle.dumps((np.random.get_state(), random.getstate()))  # noqa: NPY002
-        return _Probe(result, rng.bit_generator.state != before, state)
-
-    def _run(self, values: Floats, key: int, rng: np.random.Generator) -> Floats:
-        _seed_numba(key % 2**32)
-        try:
-            result = self.model.evaluate(self._predictors, values, runs=self.runs, rng=rng)
-        except ModelError as error:
-            if np.ndim(self.runs) and isinstance(error.__cause__, TypeError):
-                raise ModelError(f"{error}. Here runs is an array: the counts differ.") from error
-            raise
-        if result.ndim != 1 or not result.size:
-            raise ModelError(
-                f"Simulator {self.model.name!r} returned shape {result.shape} at "
-                f"{self.model.describe(values)}. It must return one data set as a 1-D array."
-            )
-        return result[self.design.observed] if len(result) == self.design.rows else result
+    def diagnose(self) -> Diagnosis:
+        if (table := self._table) is None:
+            return Diagnosis(self.path)
+        return Diagnosis(self.path, 0.0, 1 - table.valid.mean(), coarseness(table))
 
 
-@numba.njit(cache=True)
-def _seed_numba(seed: int) -> None:
-    """In compiled code, `np.random` and `random` are generators of each thread's own."""
-    np.random.seed(seed)  # noqa: NPY002
-    random.seed(~seed % 2**32)
+@dataclass(frozen=True, eq=False)
+class _HalfCounted(Binomial):
+    """A simulated share of 0 or 1 is no certainty, so each outcome gets half a run more."""
+
+    def terms(self, mean: Floats, y: Floats) -> Floats:
+        return super().terms((column(self.trials) * mean + 0.5) / (column(self.trials) + 1), y)

@@ -7,24 +7,27 @@ import numpy as np
 
 from ..numerics.sobol import sobol
 from ..vocabulary.arrays import Floats, Integers
+from ..vocabulary.data import Data
 from ..vocabulary.design import Design
 from ..vocabulary.digests import digest
 from ..vocabulary.errors import InputError, whole
-from ..vocabulary.losses import Data, SquaredError
-from ..vocabulary.model import Model, Simulator
+from ..vocabulary.losses import SquaredError
+from ..vocabulary.model import Model
 from ..vocabulary.noise import Noise
 from ..vocabulary.situation import Situation, describe
 from ..vocabulary.streams import keys, seed_for
-from .simulator import Simulation
+from .runner import Runner
 from .table import MOST_NUMBERS, Table, undefined
 
 PARTS = 64
+COARSE = 2.0
+"""The `coarseness` above which a table limits the fits."""
 _PAIRS = 2
 """How many pairs of twins each part adds."""
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class TablePlan:
     """All that decides a simulator's table. Its streams are apart from those of any data."""
 
     model: Model
@@ -40,7 +43,7 @@ class Recipe:
 
     @property
     def name(self) -> str:
-        """Equal for two recipes of one study if they make the same table."""
+        """Equal for two plans of one study if they make the same table."""
         return digest(self.model.name, list(self.design.columns), self.stream, self.rows)
 
     @property
@@ -58,14 +61,12 @@ class Recipe:
             [sobol(k, self.rows)[:, rows], sobol(k, PARTS * _PAIRS, 1).repeat(2, axis=1)[:, pairs]]
         )
         seeds = np.hstack([keys(self.stream, rows), keys(seed_for(self.stream, "twins"), pairs)])
-        return Simulation(self.model, self.design, self.noise).predict(self.model.at(unit), seeds).T
+        return Runner(self.model, self.design, self.noise)(self.model.space.at(unit), seeds).T
 
     def assemble(self, parts: list[Floats], design: Design, points: int) -> Table:
         """The table for a design: ours, or one that has only some of our points."""
         columns = (
-            slice(points)
-            if digest(design) == digest(self.design)
-            else _positions(design, self.design)
+            slice(points) if design.key == self.design.key else _positions(design, self.design)
         )
         means = np.concatenate([part[: -2 * _PAIRS, columns] for part in parts]).T
         twins = np.concatenate([part[-2 * _PAIRS :, columns] for part in parts]).T
@@ -75,9 +76,9 @@ class Recipe:
         return table
 
 
-def recipe(model: Model, situation: Situation, seed: int) -> Recipe | None:
+def table_plan(model: Model, situation: Situation, seed: int) -> TablePlan | None:
     """The table that fitting this model needs, if it is a simulator's."""
-    if not isinstance(model, Simulator) or not (rows := situation.fit.table(model)):
+    if model.has_likelihood or not (rows := situation.fit.table(model)):
         return None
     design = situation.fit.over or situation.design
     if design is not situation.design:
@@ -87,7 +88,7 @@ def recipe(model: Model, situation: Situation, seed: int) -> Recipe | None:
     whole(
         f"The table of {model.name!r}, in rows times points,", rows * design.points, 1, MOST_NUMBERS
     )
-    return Recipe(model, design, situation.noise, max(rows, PARTS), seed)
+    return TablePlan(model, design, situation.noise, max(rows, PARTS), seed)
 
 
 def coarseness(table: Table) -> float:
@@ -98,7 +99,7 @@ def coarseness(table: Table) -> float:
     assert table.twins is not None
     first, second = table.twins[:, ::2], table.twins[:, 1::2]
     loss, valid = SquaredError(), np.isfinite(first + second).all(axis=0)
-    data = Data(first[:, valid])
+    data = Data.of(first[:, valid])
     noise = loss.total(second[:, valid], data)
     nearest = loss.against(table.means[:, table.valid])(data).min(axis=0)
     noisy = noise > 0

@@ -1,7 +1,7 @@
 """A model's predictions at evenly spread parameter values, shared by all data sets."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from ..vocabulary.arrays import Flags, Floats, Integers
 from ..vocabulary.design import Design
 from ..vocabulary.errors import ModelError
 from ..vocabulary.model import Model
-from .formula import Curve
 
 MOST_NUMBERS = 2**26
 """Rows times points. It keeps a table, with what is derived from it, near 2 GB."""
@@ -30,20 +29,15 @@ class Table:
     def rows(self) -> int:
         return self.unit.shape[1]
 
-    @property
+    @cached_property
     def valid(self) -> Flags:
         return np.asarray(np.isfinite(self.means).all(axis=0))
 
 
-def tabulate(curve: Curve, rows: int) -> Table:
-    """A formula's table, with neighbouring rows side by side."""
-    dimensions = len(curve.model.priors)
-    rows = min(rows, 2 ** (MOST_NUMBERS // curve.points).bit_length() // 2) if dimensions else 1
-    unit = sobol(dimensions, rows)[:, _by_region(dimensions, rows)]
-    table = Table(unit, curve.predict(curve.model.at(unit)))
-    if not table.valid.any():
-        raise undefined(curve.model, curve.design, table.means)
-    return table
+def table_places(dimensions: int, rows: int, points: int) -> Floats:
+    """Places in the unit cube, with neighbours side by side."""
+    rows = min(rows, 2 ** (MOST_NUMBERS // points).bit_length() // 2) if dimensions else 1
+    return sobol(dimensions, rows)[:, _by_region(dimensions, rows)]
 
 
 def undefined(model: Model, design: Design, means: Floats) -> ModelError:

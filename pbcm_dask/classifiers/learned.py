@@ -40,11 +40,10 @@ class Cases(NamedTuple):
 
 @dataclass(frozen=True)
 class Learned:
-    """Extra trees on the losses, their differences and ratios, and the fitted parameters.
+    """Bayes's rule where every model has a marginal likelihood, and otherwise extra trees.
 
-    Where every model has a marginal likelihood, that is the best possible rule up to its Monte
-    Carlo error, and the trees may only correct it. Elsewhere a second forest, on the shape of the
-    data, takes its place. The weights of the two are fitted to out-of-bag votes, which also
+    One forest sees the losses, their differences and ratios, and the fitted parameters. A second
+    sees the shape of the data. The weights of the two are fitted to out-of-bag votes, which also
     calibrates the probabilities.
 
     Parameters
@@ -73,20 +72,16 @@ class Learned:
                 "Learned needs at least 10 fitted data sets of each model (NBS), not "
                 f"{counts.min()}."
             )
-        has_evidence = bool(np.isfinite(cases.evidence).mean() > 0.99)
-        trees, leaf = (max(20, self.trees // 8), 10) if has_evidence else (self.trees // 2, 6)
-        forest, votes = _grow(_features(cases, has_evidence), generator, trees, leaf)
-        first, on_data = _bayes(cases) * has_evidence, None
-        # Strong priors where theory knows the answer; weak ones where only the data do.
-        centre, sd = ([1.0, 0], [0.1, 0.03]) if has_evidence else ([0.0, 1], [1, 1])
-        if not has_evidence and cases.y is not None:
+        if np.isfinite(cases.evidence).mean() > 0.99:
+            return Trained(counts)
+        on_fits, votes = _grow(_features(cases), generator, self.trees // 2)
+        opinions, on_data = [_log_odds(votes, counts)], None
+        if cases.y is not None:
             shapes = Shapes.of(cases.y)
-            second, its_votes = _grow(shapes.features(cases.y), generator, trees, leaf)
-            first, on_data = _log_odds(its_votes, counts), (shapes, second)
-            centre, sd = [0.5, 0.5], [0.3, 0.3]
-        opinions = np.stack([first, _log_odds(votes, counts)], axis=-1)
-        weights = _pool(opinions, np.log(counts), generator, np.array(centre), np.array(sd))
-        return Trained(forest, on_data, counts, has_evidence, weights)
+            forest, votes = _grow(shapes.features(cases.y), generator, self.trees // 2)
+            opinions, on_data = [*opinions, _log_odds(votes, counts)], (shapes, forest)
+        weights = _pool(np.stack(opinions, axis=-1), np.log(counts), generator)
+        return Trained(counts, on_fits, on_data, weights)
 
 
 class _Forest(NamedTuple):
@@ -101,33 +96,35 @@ class _Forest(NamedTuple):
 class Trained:
     """What `Learned` has learned about one situation."""
 
-    on_fits: _Forest
-    on_data: tuple[Shapes, _Forest] | None
     counts: Integers
-    has_evidence: bool
-    weights: Floats
+    on_fits: _Forest | None = None
+    """None where the marginal likelihood gives the probabilities."""
+    on_data: tuple[Shapes, _Forest] | None = None
+    weights: Any = None
 
     def probabilities(self, cases: Cases) -> Floats:
         """Each model's probability under equal priors, or NaN where a fit failed."""
         result, fitted = np.full(cases.loss.shape, np.nan), cases.fitted
         if fitted.any():
-            cases = cases.take(fitted)
-            first = _bayes(cases) * self.has_evidence
-            if self.on_data and cases.y is not None:
-                shapes, forest = self.on_data
-                first = _log_odds(forest.votes(shapes.features(cases.y)), self.counts)
-            votes = self.on_fits.votes(_features(cases, self.has_evidence))
-            opinions = np.stack([first, _log_odds(votes, self.counts)], axis=-1)
-            result[fitted] = softmax(opinions @ self.weights, axis=1)
+            result[fitted] = softmax(self._log_odds(cases.take(fitted)), axis=1)
         return result
 
+    def _log_odds(self, cases: Cases) -> Floats:
+        if not self.on_fits:
+            return np.maximum(cases.evidence - cases.evidence.max(axis=1, keepdims=True), -_CERTAIN)
+        votes = [self.on_fits.votes(_features(cases))]
+        if self.on_data and cases.y is not None:
+            shapes, forest = self.on_data
+            votes.append(forest.votes(shapes.features(cases.y)))
+        return np.stack([_log_odds(each, self.counts) for each in votes], axis=-1) @ self.weights
 
-def _grow(features: Floats, generator: Integers, trees: int, leaf: int) -> tuple[_Forest, Floats]:
+
+def _grow(features: Floats, generator: Integers, trees: int) -> tuple[_Forest, Floats]:
     """A forest, and its out-of-bag votes. Very many cases get larger leaves."""
     quantiles = np.sort(features[:: 1 + len(features) // 4096], axis=0)
     forest = ExtraTreesClassifier(
         trees,
-        min_samples_leaf=max(leaf, min(10, len(features) // 10_000)),
+        min_samples_leaf=max(6, min(10, len(features) // 10_000)),
         max_features=0.5 if features.shape[1] <= 64 else "sqrt",
         bootstrap=True,
         max_samples=min(len(features), _MOST_TREE_CASES),
@@ -137,7 +134,7 @@ def _grow(features: Floats, generator: Integers, trees: int, leaf: int) -> tuple
     return _Forest(forest, quantiles), _out_of_bag(forest.fit(ranks, generator), ranks)
 
 
-def _features(cases: Cases, has_evidence: bool) -> Floats:
+def _features(cases: Cases) -> Floats:
     loss, models = cases.loss, cases.loss.shape[1]
     if models <= 8:
         first, second = (loss[:, side] for side in np.triu_indices(models, 1))
@@ -146,8 +143,7 @@ def _features(cases: Cases, has_evidence: bool) -> Floats:
     delta = difference(first, second)
     ratio = delta / np.maximum(np.abs(first) + np.abs(second), 1e-300)  # ranks as the log ratio
     estimates = cases.estimate.reshape(len(loss), -1)
-    parts = [delta, ratio, loss, estimates[:, ~np.isnan(estimates).all(axis=0)]]
-    return np.hstack([*parts, _bayes(cases)] if has_evidence else parts)
+    return np.hstack([delta, ratio, loss, estimates[:, ~np.isnan(estimates).all(axis=0)]])
 
 
 def _ranks(features: Floats, quantiles: Floats) -> np.ndarray:
@@ -157,11 +153,6 @@ def _ranks(features: Floats, quantiles: Floats) -> np.ndarray:
         for known, values in zip(quantiles.T, features.T, strict=True)
     ]
     return np.array(ranks, np.float32).T.copy()
-
-
-def _bayes(cases: Cases) -> Floats:
-    factors = cases.evidence - cases.evidence.max(axis=1, keepdims=True)
-    return np.maximum(np.nan_to_num(factors, neginf=-_CERTAIN), -_CERTAIN)
 
 
 def _out_of_bag(forest: Any, ranks: np.ndarray) -> Floats:
@@ -179,11 +170,10 @@ def _log_odds(votes: Floats, counts: Integers) -> Floats:
     return odds - odds.max(axis=1, keepdims=True)
 
 
-def _pool(
-    opinions: Floats, base: Floats, generator: Integers, centre: Floats, sd: Floats
-) -> Floats:
+def _pool(opinions: Floats, base: Floats, generator: Integers) -> Floats:
     """The most probable weight of each opinion in a log-linear pool."""
-    everyone = np.arange(len(generator))
+    everyone, count = np.arange(len(generator)), opinions.shape[-1]
+    centre, sd = np.full(count, 1 / count), 1.0 if count == 1 else 0.3
 
     def cost(weights: Floats) -> tuple[float, Floats]:
         logs, pull = log_softmax(opinions @ weights + base, axis=1), (weights - centre) / sd
@@ -191,4 +181,4 @@ def _pool(
         slope = expected - opinions[everyone, generator].sum(axis=0) + pull / sd
         return pull @ pull / 2 - logs[everyone, generator].sum(), slope
 
-    return np.asarray(minimize(cost, centre, jac=True, bounds=[(0, None)] * 2).x)
+    return np.asarray(minimize(cost, centre, jac=True, bounds=[(0, None)] * count).x)

@@ -3,14 +3,14 @@
 import argparse
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 lazy from ..clusters.cluster import cluster
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("where to compute (default: one process for each core)")
+def configure(parser: argparse.ArgumentParser, default: str) -> None:
+    add = parser.add_argument_group(f"where to compute (default: {default})")
     add.add_argument(
         "--workers",
         type=int,
@@ -20,6 +20,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     place = add.add_mutually_exclusive_group().add_argument
     place("--cluster", metavar="FILE", help="a job queue, described in dask-jobqueue's YAML")
     place("--scheduler", metavar="ADDRESS", help="a running Dask scheduler, as tls://host:8786")
+    option = add.add_argument
+    option("--reuse", metavar="DIR", help="a smaller study's store, whose cells are copied")
+    option("--chunk", type=int, metavar="N", help="replicates in a task; changes no number")
+    option("--patience", metavar="TIME", help="stop after so long without progress (default: 12h)")
+
+
+def if_asked(options: argparse.Namespace) -> AbstractContextManager[Any]:
+    """As `started`, but a small job is better off on this process's threads."""
+    asked = options.workers is not None or options.cluster or options.scheduler
+    return started(options) if asked else nullcontext()
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from scipy.special import bdtrc
 
-from ..criteria.diagnosis import COARSE
+from ..binding.simulator_table import COARSE
 from ..storage.schema import PATHS
 from ..vocabulary.model import CANNOT_SAY
 from .group import of_best
@@ -27,7 +27,9 @@ def of_comparison(result: xr.Dataset) -> list[str]:
 
 
 def of_fit(result: xr.Dataset) -> list[str]:
-    return [*about_bounds(result), *about_models(result)]
+    by_order = result.attrs.get("matched_by_order")
+    matched = [f"Columns were matched by their order, not by name: {by_order}."] * bool(by_order)
+    return [*about_bounds(result), *about_models(result), *matched]
 
 
 def of_crossfit(fits: xr.Dataset) -> list[str]:

@@ -1,25 +1,32 @@
 """Which model produced these data?"""
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import numpy as np
 import xarray as xr
-from tqdm.auto import tqdm
 
-from ..crossfitting.crossfit import plan
-from ..reading.observations import Observation, observe
+from ..crossfitting.crossfit import Observed, plan
+from ..crossfitting.plan import Plan
+from ..crossfitting.study import Step
+from ..execution.opening import conclude, conclusion_of
+from ..execution.run import PATIENCE, run
+from ..numerics.tiles import quietly_on_one_core
+from ..reading.observations import observe
+from ..storage.schema import OBSERVED
+from ..storage.store import Location
+from ..vocabulary.digests import digest
 from ..vocabulary.errors import InputError, whole
-from ..vocabulary.gaussian import Gaussian
 from ..vocabulary.model import Model, as_models
 from ..vocabulary.noise import Noise
-from ..vocabulary.situation import Situation, describe
-from ..vocabulary.streams import settle_seed
-from .comparison import against_crossfit
+from ..vocabulary.situation import Grid, describe
 from .conclusions import concluded
-from .fit import fit as fit_models
+from .estimates import describe_models
+from .labelling import of_participants, of_simulations
+from .observed import SIZES, examine
 from .rule_records import held_out
+from .samples import Sample, samples_of
 from .verdict import Standard, as_prior
 
 DEFAULT_CRITERIA = ("rmsd", "r2", "aic", "bic", "cv", "mdl", "nml", "evidence")
@@ -45,16 +52,66 @@ def compare(
     seed: int | None = None,
     min_probability: float = 0.9,
     min_adequacy: float = 0.01,
-    progress: bool = False,
+    progress: bool | None = None,
+    store: Location | None = None,
+    reuse: Location | None = None,
+    chunk: int | None = None,
+    patience: float | str = PATIENCE,
 ) -> xr.Dataset:
-    """Decide which model produced the data, by a cross-fit of their own design.
+    """Decide which model produced the data, and show how well their design can tell.
 
-    `x`, `y` (or `counts` of successes) and `by` are arrays, or columns of `data`: a file, a
-    DataFrame or an xarray Dataset. The winner is "cannot say" unless the most probable model
-    reaches `min_probability`, and its adequacy `min_adequacy`. Of each model's `replicates`, two
-    thirds train the rules and one third tests them. `informed` simulates near the observed data
-    instead of across the priors. With `by`, each participant gets a verdict, and the group gets
-    each model's `share`.
+    It runs on threads, or on the current cluster.
+
+    Parameters
+    ----------
+    models : list of models
+    data : path, DataFrame, xarray data or dict of columns, optional
+        Without it, `x`, `y`, `counts` and `by` hold the values themselves.
+    x : str, list of str or dict
+        The columns of the predictors. A dict maps a model's arguments to columns.
+    y, counts : str
+        The column of responses on the models' scale, or that of counts. Give one of them.
+    noise : noise
+        Such as ``Binomial("trials")``, or ``Gaussian()`` if the scatter is unknown.
+    by : str, optional
+        The column of participants. Each gets a verdict, and so does the group.
+    where : str, optional
+        The rows to keep, such as ``"phase == test"``.
+    prior : dict, optional
+        A weight for each model, by its name. They are equal by default.
+    loss : {"nll", "mse"}, optional
+        The default is the negative log-likelihood, where there is one.
+    fit : Search or Metropolis, optional
+    criteria : list of str
+        Those to show beside the verdict, or ``"all"``.
+    informed : bool
+        Simulate near the observed data instead of across the priors.
+    replicates : int
+        Data sets from each model. Two thirds train the rules, and one third tests them.
+    seed : int, optional
+        Without one, a store's own is used, or one is drawn and recorded.
+    min_probability, min_adequacy : float
+        What a model must reach to win. Otherwise the winner is "cannot say".
+    progress : bool, optional
+        Whether to show a progress bar. By default, only in a terminal.
+    store : path, optional
+        A folder in which finished work is kept. The same call resumes it, and `open` reads it.
+    reuse, chunk, patience : optional
+        As for `crossfit` and `run`.
+
+    Returns
+    -------
+    xarray.Dataset
+        With the `winner`, and each model's `probability`, `adequacy` and `estimate`. Pass it to
+        `summary` or `report`.
+
+    Examples
+    --------
+    >>> t, recall = [1, 3, 6, 9, 12, 18], [0.94, 0.77, 0.40, 0.26, 0.24, 0.16]
+    >>> models = [pb.models.power, pb.models.exponential]
+    >>> result = pb.compare(models, x=t, y=recall, noise=pb.Binomial(100), seed=1)
+    >>> result.probability.idxmax().item()
+    'exponential'
     """
     models = as_models(models, least=2)
     if noise is None:
@@ -63,54 +120,75 @@ def compare(
             "is unknown, Poisson(), Multinomial(trials), or Runs(n) for simulators."
         )
     standard = Standard(as_prior(prior, [m.name for m in models]), min_probability, min_adequacy)
-    replicates, seed = whole("replicates", replicates, 30, 10**6), settle_seed(seed)
-    criteria = criteria if isinstance(criteria, str) else list(criteria)
     everyone = observe(data, x=x, y=y, counts=counts, noise=noise, by=by, where=where)
-    if isinstance(noise, Gaussian) and noise.sd is None:
-        shared = Gaussian(_sd_range(models, everyone))
-        everyone = [replace(each, noise=shared) for each in everyone]
+    samples = samples_of(models, everyone, fit, loss, informed)
+    labels = None if by is None else [each.label for each in everyone]
+    settings = {
+        "min_probability": min_probability,
+        "min_adequacy": min_adequacy,
+        "response": next((name for name in (y, counts) if isinstance(name, str)), "y"),
+        "where": where or "",
+    }
+    given = (
+        labels,
+        by if isinstance(by, str) else "",
+        [(e.design, e.y, e.dropped) for e in everyone],
+    )
+    observed = Observed(
+        [sample.data for sample in samples],
+        Step(("fitter", "participant"), partial(examine, min_adequacy)),
+        [f"observed_{name}" for name in OBSERVED],
+        SIZES,
+        settings | {"prior": standard.prior.tolist(), "participants": digest(given)[:16]},
+    )
+    grid = Grid(lambda design: samples[design].situation, design=range(len(samples)))
+    replicates = whole("replicates", replicates, 30, 10**6)
+    planned = plan(models, grid, replicates, seed, criteria, store, reuse, chunk, observed=observed)
 
-    designs: dict[str, tuple[Situation, list[int]]] = {}
-    for number, each in enumerate(everyone):
-        situation = Situation(
-            each.design, each.noise, fit, loss, informed_by=each.y if informed else None
-        )
-        designs.setdefault(str(situation.record), (situation, []))[1].append(number)
-    parts: list[xr.Dataset] = []
-    simulations = []
-    for situation, members in tqdm(
-        designs.values(), unit="design", leave=False, disable=not progress
-    ):
-        planned = plan(models, situation, replicates, seed, criteria)
-        found, simulated = against_crossfit(planned, [everyone[i] for i in members], min_adequacy)
-        found = standard.decide(found.assign(design_number=len(parts)))
-        parts.append(found.assign_coords(participant=members))
-        simulations.append(simulated)
+    computed = run(
+        planned.dataset(), sys.stderr.isatty() if progress is None else progress, patience
+    )
+    if planned.store and (result := conclusion_of(planned.store)) is not None:
+        return result
+    with quietly_on_one_core():
+        result = _decided(planned, computed.compute(), samples, standard)
+    result.attrs |= settings | {"informed": int(informed)}
+    if labels is None:
+        result = result.isel(participant=0, design=0, drop=True).drop_vars("design_number")
+    else:
+        result = _named(result.assign_coords(participant=labels), by)
+    # netCDF cannot read back a dimension of length 0.
+    result = concluded(result.drop_dims([dim for dim, size in result.sizes.items() if not size]))
+    if planned.store:
+        conclude(planned.store, result)
+    return result
 
+
+def _decided(
+    planned: Plan, computed: xr.Dataset, samples: list[Sample], standard: Standard
+) -> xr.Dataset:
+    """Every participant's verdict, in their order, with the simulations behind it."""
+    situation = planned.situations[0,].situation
+    described = describe_models(planned.study.models, samples[0].members[0].given.design)
+    parts, simulations = [], []
+    for number, sample in enumerate(samples):
+        own = computed.isel(design=number, drop=True)
+        found = described.assign(of_participants(own, sample.members, sample.data))
+        found = standard.decide(found.assign(design_number=number))
+        parts.append(found.assign_coords(participant=sample.numbers))
+        simulations.append(of_simulations(own))
     varying = [str(name) for name in parts[0].data_vars if name not in _SAME_FOR_EVERYONE]
     result = xr.concat(parts, "participant", varying, join="outer", fill_value={"condition": ""})
     result = result.sortby("participant").transpose("participant", ...)
-    result.attrs |= {
-        "result": "compare",
-        "seed": seed,
-        "loss": situation.loss,
-        "fit": describe(planned.places[()].situation.fit),
-        "informed": int(informed),
-        "nbs": replicates - held_out(replicates),
-        "nts": held_out(replicates),
-        "min_probability": min_probability,
-        "min_adequacy": min_adequacy,
-        "where": where or "",
-        "response": next((name for name in (y, counts) if isinstance(name, str)), "y"),
-    }
-    if by is None:
-        result = result.isel(participant=0, drop=True).drop_vars("design_number")
-        result = result.assign(simulations[0])
-    else:
-        result = result.assign(xr.concat(simulations, "design"))
-        result = _named(result.assign_coords(participant=[each.label for each in everyone]), by)
-    # netCDF cannot read back a dimension of length 0.
-    return concluded(result.drop_dims([dim for dim, size in result.sizes.items() if not size]))
+    replicates = computed.sizes["replicate"]
+    return result.assign(xr.concat(simulations, "design")).assign_attrs(
+        result="compare",
+        seed=planned.study.seed,
+        loss=situation.loss,
+        fit=describe(situation.fit),
+        nbs=replicates - held_out(replicates),
+        nts=held_out(replicates),
+    )
 
 
 def _named(result: xr.Dataset, by: Any) -> xr.Dataset:
@@ -118,16 +196,3 @@ def _named(result: xr.Dataset, by: Any) -> xr.Dataset:
     free = isinstance(by, str) and by not in {*result.variables, *result.dims}
     name = by if free else "participant"
     return result.rename(participant=name).assign_attrs(by=name)
-
-
-def _sd_range(models: Sequence[Model], everyone: list[Observation]) -> tuple[float, float]:
-    """From 1% of the data's spread to all of it, and lower if the best fits come closer."""
-    spread = float(np.concatenate([each.y for each in everyone]).std())
-    if not spread:
-        raise InputError("y is the same everywhere, so it cannot show an unknown sd. Give one.")
-    sample = everyone[:: 1 + len(everyone) // 8]
-    errors = [fit_models(models, each.design, each.y, seed=0).loss.min() for each in sample]
-    low = np.clip(
-        np.sqrt(np.nan_to_num(np.median(errors), nan=np.inf)) / 3, spread / 1e6, spread / 100
-    )
-    return float(f"{low:.2g}"), float(f"{spread:.2g}")

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from ..binding.bound import Problem
-from ..criteria.diagnosis import diagnose
 from ..crossfitting.crossfit import provenance
-from ..numerics.tiles import quietly_on_one_core
 from ..vocabulary.arrays import Floats
+from ..vocabulary.design import Design
 from ..vocabulary.model import Model, parameters_of
+from ..vocabulary.predictors import matches_by_order
 
 
 def by_parameter(models: Sequence[Model], values: Sequence[Floats]) -> Floats:
@@ -23,22 +22,18 @@ def by_parameter(models: Sequence[Model], values: Sequence[Floats]) -> Floats:
     return padded
 
 
-def describe_models(problems: Sequence[Problem]) -> xr.Dataset:
-    """What a summary says about the models, whatever the data."""
-    models = [problem.model for problem in problems]
-    limits = [np.reshape([(p.low, p.high) for p in m.priors.values()], (-1, 2)) for m in models]
-    low, high = by_parameter(models, limits).transpose(1, 0, 2)
-    with quietly_on_one_core():
-        found = [diagnose(problem, with_mdl=False) for problem in problems]
-    variables = {
-        name: ("model", [getattr(each, name) for each in found])
-        for name in ("path", "clipped", "undefined", "coarseness")
-    }
+def describe_models(models: Sequence[Model], design: Design) -> xr.Dataset:
+    """The ranges and labels that every result about fits has."""
+    low, high = by_parameter(models, [m.space.limits.T for m in models]).transpose(1, 0, 2)
     return xr.Dataset(
-        {"low": (("model", "parameter"), low), "high": (("model", "parameter"), high), **variables},
+        {"low": (("model", "parameter"), low), "high": (("model", "parameter"), high)},
         {
             "model": [model.name for model in models],
             "parameter": np.array(parameters_of(models), str),
         },
-        {"models": json.dumps({model.name: model.settings for model in models})} | provenance(),
+        {
+            "models": json.dumps({model.name: model.settings for model in models}),
+            "matched_by_order": "; ".join(matches_by_order(models, design)),
+        }
+        | provenance(),
     )

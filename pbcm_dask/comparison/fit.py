@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..binding.bound import Problem
+from ..binding.bound import BoundModel, Diagnosis
 from ..crossfitting.crossfit import plan
 from ..execution.tasks import gather
 from ..numerics.tiles import joined, quietly_on_one_core, tiles
 from ..vocabulary.arrays import Floats, Keys
+from ..vocabulary.data import Data
 from ..vocabulary.errors import InputError
 from ..vocabulary.gaussian import Gaussian
-from ..vocabulary.losses import Data
 from ..vocabulary.model import Model, as_models
 from ..vocabulary.noise import Noise
 from ..vocabulary.situation import Situation, describe
@@ -36,43 +36,63 @@ def fit(
 ) -> xr.Dataset:
     """Fit each model to `y`: one data set, or a 2-D stack with one to a row.
 
-    Without a noise the loss is the mean squared error. NaN in `y` marks a missing point. A fit
-    that fails has a NaN loss. A simulator's `loss` is measured on fresh runs at its estimate.
+    Parameters
+    ----------
+    models : model or list of models
+    x : array, tuple of arrays or mapping
+        The predictors, with one row for each point.
+    y : array
+        NaN marks a missing point.
+    noise : noise, optional
+        Without one, the loss is the mean squared error.
+    loss : {"nll", "mse"}, optional
+    fit : Search or Metropolis, optional
+    seed : int, optional
+
+    Returns
+    -------
+    xarray.Dataset
+        `loss` and `estimate` by model. A fit that fails has a NaN loss. A simulator's loss is
+        measured on fresh runs at its estimate.
+
+    Examples
+    --------
+    >>> t, recall = [1, 3, 6, 9, 12, 18], [0.94, 0.77, 0.40, 0.26, 0.24, 0.16]
+    >>> pb.fit(pb.models.exponential, t, recall, pb.Binomial(100)).estimate.values.round(2)
+    array([[1.07, 0.13]])
     """
     if noise is None and loss == "nll":
         raise InputError("loss='nll' needs a noise, such as noise=Binomial(100).")
     situation = Situation(x, noise or Gaussian(), fit, loss or (None if noise else "mse"))
     planned = plan(as_models(models), situation, 1, seed)
-    (place,), study = planned.places.values(), planned.study
-    data = _as_data(y, place.points, situation.noise)
+    (only,), study = planned.situations.values(), planned.study
+    data = _as_data(y, only.layout.points, situation.noise)
     with quietly_on_one_core():
-        problems = planned.with_tables().problems()
+        bounds = planned.bound_models()
+        diagnoses = [bound.diagnose() for bound in bounds]
 
-    def fit_all(problem: Problem) -> list[Floats]:
-        seeds = keys(seed_for(study.seed, "observed", problem.model.name), range(data.size))
-        batches = tiles(data.size, place.points, _NUMBERS_IN_A_TASK)
-        fitter = place.situation.fit
-        return joined(
-            gather([partial(_fit, problem, fitter, data.take(b), seeds[b]) for b in batches])
-        )
+    def fit_all(bound: BoundModel) -> list[Floats]:
+        seeds = keys(seed_for(study.seed, "observed", bound.model.name), range(data.size))
+        batches = tiles(data.size, data.rows, _NUMBERS_IN_A_TASK)
+        return joined(gather([partial(_fit, bound, data.take(b), seeds[b]) for b in batches]))
 
-    losses, values = zip(*map(fit_all, problems), strict=True)
-    result = describe_models(problems).assign(
+    losses, values = zip(*map(fit_all, bounds), strict=True)
+    found = zip(Diagnosis._fields, zip(*diagnoses, strict=True), strict=True)
+    result = describe_models(study.models, situation.design).assign(
         loss=(("model", "dataset"), np.array(losses)),
         estimate=(("model", "dataset", "parameter"), by_parameter(study.models, values)),
     )
+    result.update({name: ("model", list(each)) for name, each in found})
     result.attrs |= {"result": "fit", "seed": study.seed, "loss": situation.loss}
-    result.attrs |= {"noise": describe(noise), "fit": describe(place.situation.fit)}
+    result.attrs |= {"noise": describe(noise), "fit": describe(only.situation.fit)}
     return concluded(result.isel(dataset=0) if np.ndim(y) == 1 else result)
 
 
-def _fit(problem: Problem, fitter: Any, data: Data, seeds: Keys) -> tuple[Floats, Floats]:
+def _fit(bound: BoundModel, data: Data, seeds: Keys) -> tuple[Floats, Floats]:
     with quietly_on_one_core():
-        fits = fitter.refined(problem, data, fitter(problem, data, seeds), seeds)
-        empty = np.broadcast_to(data.points == 0, data.size)
-        return np.where(empty, np.nan, problem.judged(fits, data)), np.where(
-            empty, np.nan, fits.values
-        )
+        fitter, empty = bound.situation.fit, np.where(data.points == 0, np.nan, 0)
+        fits = fitter.refined(bound, data, fitter(bound, data, seeds), seeds)
+        return bound.report(bound.final_total(fits, data), data) + empty, fits.values + empty
 
 
 def _as_data(given: Any, points: int, noise: Noise) -> Data:
@@ -88,4 +108,4 @@ def _as_data(given: Any, points: int, noise: Noise) -> Data:
     y = np.ascontiguousarray(np.atleast_2d(y).T)
     noise.check_data(y)
     missing = np.isnan(y)
-    return Data(np.nan_to_num(y), 1.0 - missing) if missing.any() else Data(y)
+    return Data.of(np.nan_to_num(y), 1.0 - missing) if missing.any() else Data.of(y)

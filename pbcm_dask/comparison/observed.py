@@ -1,107 +1,92 @@
-"""One model against the observed data sets of one design."""
+"""The stage that fits one model to observed data, scores it, and tests whether it fits."""
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import xarray as xr
 
-from ..binding.bound import Fits, Problem
-from ..binding.formula import Curve
+from ..binding.bound import BoundModel, Fits
 from ..criteria.adequacy import adequacy, better_than_constant
 from ..criteria.assessment import Assessment
 from ..criteria.catalogue import assess
-from ..numerics.tiles import quietly_on_one_core
+from ..crossfitting.study import Request
 from ..vocabulary.arrays import Floats
+from ..vocabulary.data import Data, grouped
 from ..vocabulary.design import Design
-from ..vocabulary.errors import PbcmError
-from ..vocabulary.losses import Data
-from ..vocabulary.situation import Situation
-from ..vocabulary.streams import seed_for
 
-CURVE_STEPS = 100
+SIZES = {"step": 100, "letter": 200}
+"""The steps of a fitted curve, and the room for a reason."""
 
 
-def examine(
-    problem: Problem,
-    situation: Situation,
-    data: Data,
-    criteria: tuple[str, ...],
-    seed: int,
-    level: float,
-) -> xr.Dataset:
-    """Fit as the cross-fit does, then score and test."""
-    model = problem.model
-    keys = np.array([seed_for(seed, "observed", model.name, y) for y in data.y.T], np.uint64)
-    with quietly_on_one_core():
-        fits = situation.fit(problem, data, keys)
-        case = Assessment(problem, situation, data, fits.values, keys, precise=True)
-        assessed = [assess(case, criterion) for criterion in criteria]
-        scores = np.array([np.broadcast_arrays(*score) for score, _ in assessed])
-        scores = scores.reshape(len(criteria), 2, data.size)
-        # The rules must see the raw fit, like those that they were trained on.
-        best = situation.fit.refined(problem, data, fits, keys)
-        # A failed fit has no estimate to run the model at, and no prediction.
-        values = np.where(np.isnan(best.values), problem.box[:2].mean(axis=0)[:, None], best.values)
-        prediction = problem.source.expect(values) + 0 * fits.total
-        single = {
-            "loss": problem.judged(best, data),
-            "raw_loss": problem.report(fits, data),
-            "evidence": assess(case, "evidence")[0].value,
-            **_tests(case, fits, prediction, seed, level),
-        }
-        variables = {name: ("participant", each) for name, each in single.items()} | {
-            "estimate": (("participant", "parameter"), best.values.T),
-            "raw_estimate": (("participant", "parameter"), fits.values.T),
-            "score": (("participant", "criterion"), scores[:, 0].T),
-            "score_error": (("participant", "criterion"), scores[:, 1].T),
-            "withheld": ("criterion", np.array([reason for _, reason in assessed], str)),
-            "prediction": (("participant", "point"), prediction.T),
-            "curve": (("participant", "step"), _curve(problem, values, prediction).T),
-        }
-    labels = {"parameter": np.array(model.parameters, str), "criterion": np.array(criteria, str)}
-    return xr.Dataset(variables, labels | {"model": model.name})
+def examine(level: float, request: Request) -> dict[str, Any]:
+    """The variables in `schema.OBSERVED`, for some participants. Adequacy resolves `level`."""
+    assert request.planned.observed is not None
+    data = request.planned.observed.take(slice(request.span.start, request.span.stop)).contiguous()
+    if not data.size:  # another design has more participants
+        return {}
+    bound, study = request.bound, request.study
+    keys = bound.keys(study.seed, "observed", data)
+    # The rules must see the raw fit, like those that they were trained on.
+    raw = bound.situation.fit(bound, data, keys)
+    best = bound.situation.fit.refined(bound, data, raw, keys)
+    case = Assessment(bound, data, raw.values, keys, precise=True)
+    # A failed fit has no estimate to run the model at, and no prediction.
+    values = np.where(np.isnan(best.values), bound.space.limits.mean(axis=0)[:, None], best.values)
+    prediction = bound.expect(values, data) + 0 * raw.total
+    found = {
+        "loss": bound.report(bound.final_total(best, data), data),
+        "raw_loss": bound.report(raw.total, data),
+        "estimate": request.by_parameter(best.values.T),
+        "raw_estimate": request.by_parameter(raw.values.T),
+        "evidence": assess(case, "evidence")[0].value,
+        "prediction": prediction.T,
+        "curve": (_curves(bound, values, data) + 0 * raw.total).T,
+        **_scores(case, study.criteria),
+        **_tests(case, raw, prediction, study.seed, level),
+    }
+    rest = len(request.span) - data.size
+    return {
+        f"observed_{name}": np.pad(each, [(0, rest)] + [(0, 0)] * (each.ndim - 1))
+        for name, each in found.items()
+    }
+
+
+def _scores(case: Assessment, criteria: tuple[str, ...]) -> dict[str, Any]:
+    scores = np.empty((2, case.data.size, len(criteria)))
+    reasons = np.zeros(scores.shape[1:], f"S{SIZES['letter']}")
+    for place, name in enumerate(criteria):
+        score, reason = assess(case, name)
+        scores[0, :, place], scores[1, :, place] = score
+        reasons[:, place] = reason.encode()
+    return {"score": scores[0], "score_error": scores[1], "withheld": reasons[..., None].view("u1")}
 
 
 def _tests(
     case: Assessment, fits: Fits, prediction: Floats, seed: int, level: float
 ) -> dict[str, Floats]:
-    """Whether the model fits at all. What cannot be tested under this noise is NaN."""
-    source, data, k = case.problem.source, case.data, len(fits.values)
-    names = "adequacy", "misfit", "against_constant", "variance_ratio"
-    tests = dict.fromkeys(names, np.full(data.size, np.nan))
-    if isinstance(source, Curve) and source.noise.free_parameters:
-        return tests | {"against_constant": better_than_constant(case.squared_error, data.y, k)}
-    if isinstance(source, Curve) and len(data.y) > k:
-        pearson = (data.y - prediction) ** 2 / source.noise.variance(prediction)
-        tests["variance_ratio"] = np.nansum(pearson, axis=0) / (len(data.y) - k)
-    p_value, misfit = adequacy(case.problem, case.situation.fit, data, fits, seed, level)
-    return tests | {"adequacy": p_value, "misfit": misfit}
+    """Whether the model fits at all. What cannot be tested under this noise is left out."""
+    bound, data, k = case.bound, case.data, len(fits.values)
+    if bound.noise_parameters:
+        return {"against_constant": better_than_constant(case.squared_error, data, k)}
+    variance = bound.variance(prediction, data)
+    pearson = data.total(np.where(variance == 0, 0, (data.y - prediction) ** 2 / variance))
+    p_value, misfit = adequacy(bound, data, fits, seed, level)
+    ratio = np.where(data.points > k, pearson / (data.points - k), np.nan)
+    return {"adequacy": p_value, "misfit": misfit, "variance_ratio": ratio}
 
 
 def curve_steps(design: Design) -> Floats:
     """Where to draw a smooth curve, or NaN unless there is one numeric predictor."""
-    (x, *others) = design.at_points().values()
-    if others or x.ndim > 1 or x.dtype.kind == "U":
-        return np.full(CURVE_STEPS, np.nan)
-    # Even in x and even in rank: delays are often spaced by doubling.
-    even = np.linspace(x.min(), x.max(), CURVE_STEPS // 2)
-    return np.sort([*even, *np.quantile(x, np.linspace(0, 1, CURVE_STEPS // 2))])
+    match list(design.at_points().values()):
+        case [x] if x.ndim == 1 and x.dtype.kind != "U":
+            # Even in x and even in rank: delays are often spaced by doubling.
+            even = np.linspace(0, 1, SIZES["step"] // 2)
+            return np.sort([*np.quantile(x, even), *(x.min() + even * np.ptp(x))])
+    return np.full(SIZES["step"], np.nan)
 
 
-def _curve(problem: Problem, values: Floats, prediction: Floats) -> Floats:
-    """The fitted curve between the points, unless a point's prediction depends on the others."""
-    source, design = problem.source, problem.source.design
-    steps, absent = curve_steps(design), np.full((CURVE_STEPS, values.shape[1]), np.nan)
-    if not isinstance(source, Curve) or source.path != "batched" or np.isnan(steps).any():
-        return absent
-    ((name, x),) = design.at_points().items()
-    finer = replace(
-        design, columns={name: np.hstack([steps, x])}, observed=np.ones(CURVE_STEPS + len(x), bool)
-    )
-    try:
-        means = Curve(source.model, finer, source.noise).expect(values)
-    except PbcmError, ValueError, IndexError:
-        return absent
-    return np.where(
-        np.isclose(means[CURVE_STEPS:], prediction).all(axis=0), means[:CURVE_STEPS], np.nan
-    )
+def _curves(bound: BoundModel, values: Floats, data: Data) -> Floats:
+    curves = np.empty((SIZES["step"], data.size))
+    for number, which in grouped(data.design):
+        steps = curve_steps(bound.situation.each[number].design)
+        curves[:, which] = bound.between(values[:, which], number, steps)
+    return curves

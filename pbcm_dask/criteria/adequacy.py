@@ -3,21 +3,20 @@
 Data from the whole prior would not do: how well a model fits depends on where in its range it is.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
+from scipy.special import bdtr, fdtrc
 
-from ..binding.bound import Fits, Problem
-from ..binding.formula import Curve
-from ..binding.simulator import Simulation
+from ..binding.bound import BoundModel, Fits
 from ..fitting.search import Search
 from ..numerics.tiles import CACHE, tiles
 from ..vocabulary.arrays import Floats, Integers, Keys
-from ..vocabulary.losses import Data
-from ..vocabulary.streams import drawn_keys, seed_for, stream
+from ..vocabulary.data import Data
+from ..vocabulary.streams import drawn_keys, stream
 
-_FIRST_ROUND = 199
+_ROUNDS = (49, 150, 300)
+"""Simulations in each round but the last, which goes on until the level is resolved."""
 _SETTLED = 20
 """So many worse simulations show that the p-value is not a small one (Besag and Clifford)."""
 
@@ -28,35 +27,24 @@ class Adequacy(NamedTuple):
     """The observed deviance, or squared error, over the simulated ones' mean. NaN for 0 / 0."""
 
 
-def adequacy(
-    problem: Problem, fitter: Any, data: Data, fits: Fits, seed: int, level: float
-) -> Adequacy:
-    observed = fits.total - problem.loss.floor(data)
+def adequacy(bound: BoundModel, data: Data, fits: Fits, seed: int, level: float) -> Adequacy:
+    observed = fits.total - bound.floor(data)
     rounding = 1e-12 * np.abs(fits.total) + 1e-20 * data.total(data.y**2)
-    bar = observed * (1 - 1e-6) - rounding
-    seeds = [seed_for(seed, "adequacy", problem.model.name, y) for y in data.y.T]
+    bar, seeds = observed * (1 - 1e-6) - rounding, bound.keys(seed, "adequacy", data)
     (tried, worse), usual = np.zeros((2, data.size)), np.full(data.size, np.nan)
-    resolving = round((10 if isinstance(problem.source, Simulation) else 20) / max(level, 1e-4))
-    optimal = isinstance(fitter, Search) and isinstance(problem.source, Curve)
-    for later, count in enumerate((_FIRST_ROUND, max(resolving - 1 - _FIRST_ROUND, 0))):
-        unsettled = np.flatnonzero(np.isfinite(observed) & (worse < _SETTLED) & (count > 0))
-        for tile in tiles(unsettled.size, count * len(data.y), 8 * CACHE):
+    most = round((20 if bound.model.has_likelihood else 10) / max(level, 1e-4))
+    for number, count in enumerate((*_ROUNDS, max(most - 1 - sum(_ROUNDS), 1))):
+        clear = (worse >= _SETTLED) | (bdtr(worse, tried.astype(int), level) < 0.01)
+        unsettled = np.flatnonzero(np.isfinite(observed) & ~clear)
+        for tile in tiles(unsettled.size, count * data.rows, 8 * CACHE):
             some = unsettled[tile]
-            simulated, keys = _simulate(problem, fits.values, seeds, some, count)
-            floor, to_fit = problem.loss.floor(simulated), np.arange(simulated.size)
-            deviance: Floats = np.full(simulated.size, np.nan)
-            if later and optimal:
-                # The best fit is no worse than the truth, so most need no fit to be counted.
-                means = problem.source.predict(fits.values[:, some]).repeat(count, axis=1)
-                deviance = problem.loss.total(means, simulated) - floor
-                to_fit = np.flatnonzero(deviance >= bar[some].repeat(count))
-            if to_fit.size:
-                found = fitter(problem, simulated.take(to_fit), keys[to_fit])
-                deviance[to_fit] = found.total - floor[to_fit]
-            deviance = deviance.reshape(-1, count)
+            values = fits.values[:, some].repeat(count, axis=1)
+            simulated, keys = _simulate(bound, values, data.design[some], seeds[some], number)
+            least = bar[some].repeat(count) if number else None
+            deviance = _deviance(bound, values, simulated, keys, least).reshape(-1, count)
             tried[some] += np.isfinite(deviance).sum(axis=1)
             worse[some] += (deviance >= bar[some, None]).sum(axis=1)
-            if not later:
+            if not number:
                 usual[some] = np.nansum(deviance, axis=1) / tried[some]
     saturated = np.fmax(observed, usual) <= 1000 * rounding
     p_value = np.where(tried > 0, (worse + 1) / (tried + 1), np.nan)
@@ -64,29 +52,33 @@ def adequacy(
 
 
 def _simulate(
-    problem: Problem, values: Floats, seeds: list[int], which: Integers, count: int
+    bound: BoundModel, values: Floats, design: Integers, seeds: Keys, round_: int
 ) -> tuple[Data, Keys]:
-    y, keys = [], []
-    for each in which:
-        rng = stream(seeds[each], count)
-        near = _near(problem, values[:, [each]].repeat(count, axis=1), rng)
-        y.append(problem.source.sample(near, rng))
+    """An equal run of data sets for each observed one, from a stream of its own."""
+    parts, keys = [], []
+    for own, number, seed in zip(np.hsplit(values, len(seeds)), design, seeds, strict=True):
+        rng, count = stream(int(seed), round_), own.shape[1]
+        parts.append(bound.simulate(bound.near(own, rng), np.full(count, number), rng))
         keys.append(drawn_keys(rng, count))
-    return Data(np.hstack(y)), np.hstack(keys)
+    return Data.joined(parts), np.hstack(keys)
 
 
-def _near(problem: Problem, values: Floats, rng: np.random.Generator) -> Floats:
-    """A simulator's estimate is a row of its table, but no real truth is: move off it."""
-    if not isinstance(problem.source, Simulation) or problem.table is None or not len(values):
-        return values
-    spacing = problem.table.rows ** (-1 / len(values))
-    unit = problem.model.unit(values) + spacing * rng.uniform(-0.5, 0.5, values.shape)
-    return problem.model.at(1 - np.abs(1 - np.abs(unit)))
+def _deviance(
+    bound: BoundModel, truth: Floats, data: Data, keys: Keys, least: Floats | None
+) -> Floats:
+    """Of each best fit. That is no worse than the truth's, so one below `least` needs no fit."""
+    fitter, floor = bound.situation.fit, bound.floor(data)
+    if least is None or not (isinstance(fitter, Search) and bound.model.has_likelihood):
+        return np.asarray(fitter(bound, data, keys).total - floor)
+    deviance = bound.total(truth, data) - floor
+    if (to_fit := np.flatnonzero(deviance >= least)).size:
+        deviance[to_fit] = fitter(bound, data.take(to_fit), keys[to_fit]).total - floor[to_fit]
+    return deviance
 
 
-def better_than_constant(squares: Floats, y: Floats, parameters: int) -> Floats:
+def better_than_constant(squares: Floats, data: Data, parameters: int) -> Floats:
     """The p-value of an F test against the mean: all that an unknown sd leaves to be tested."""
-    spread, spare = ((y - y.mean(axis=0)) ** 2).sum(axis=0), len(y) - parameters
-    used = max(parameters - 1, 1)
+    spread = data.total((data.y - data.total(data.y) / data.points) ** 2)
+    used, spare = max(parameters - 1, 1), data.points - parameters
     ratio = np.maximum(spread - squares, 0) / used / (squares / spare)
     return np.nan_to_num(fdtrc(used, spare, ratio), nan=1.0)

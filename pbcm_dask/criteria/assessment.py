@@ -1,17 +1,15 @@
 """One model's fits to a batch of data sets, with what criteria need to know about them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ..binding.bound import Fits, Problem
-from ..binding.formula import Curve
-from ..binding.table import tabulate
+from ..binding.bound import BoundModel, Fits
+from ..binding.kinds import with_rows
 from ..fitting.search import Search
 from ..vocabulary.arrays import Floats, Keys
-from ..vocabulary.losses import Data, SquaredError
-from ..vocabulary.situation import Situation
+from ..vocabulary.data import Data
 from .evidence import PRECISE, USUAL, log_evidence
 
 
@@ -34,8 +32,7 @@ class Criterion(NamedTuple):
 class Assessment:
     """Shared work is done once, and only if some criterion asks for it."""
 
-    problem: Problem
-    situation: Situation
+    bound: BoundModel
     data: Data
     values: Floats
     """The estimates of the situation's own fitter."""
@@ -44,38 +41,31 @@ class Assessment:
     """Spend much more on Monte Carlo figures, as a few observed data sets deserve."""
 
     @property
-    def curve(self) -> Curve:
-        if not isinstance(self.problem.source, Curve):
-            raise Withheld("a simulator has no likelihood")
-        return self.problem.source
-
-    @property
     def parameters(self) -> int:
-        return len(self.curve.model.priors) + self.curve.noise.free_parameters
-
-    @property
-    def observations(self) -> float:
-        return self.curve.noise.observations(len(self.data.y))
+        return len(self.bound.space) + self.bound.noise_parameters
 
     @property
     def search(self) -> Search:
-        return self.situation.fit if isinstance(self.situation.fit, Search) else Search()
+        fitter = self.bound.situation.fit
+        return fitter if isinstance(fitter, Search) else Search()
 
     @cached_property
-    def likelihood(self) -> Problem:
-        table = self.problem.table or tabulate(self.curve, self.search.table(self.curve.model))
-        return replace(self.problem, loss=self.curve.noise, table=table)
+    def likelihood(self) -> BoundModel:
+        if not self.bound.model.has_likelihood:
+            raise Withheld("a simulator has no likelihood")
+        bound = self.bound.likelihood()
+        return with_rows(bound, self.search.table(bound.model)) if bound.unit is None else bound
 
     @cached_property
     def most_likely(self) -> Fits:
         """Likelihood criteria need the true maximum, whatever was minimised, and how loosely."""
-        if self.situation.loss == "nll" and isinstance(self.situation.fit, Search):
-            return Fits(self.likelihood.total_at(self.values, self.data), self.values)
+        if self.likelihood is self.bound and self.search is self.bound.situation.fit:
+            return Fits(self.bound.total(self.values, self.data), self.values)
         return self.search(self.likelihood, self.data)
 
     @cached_property
     def nll(self) -> Floats:
-        return self.likelihood.report(self.most_likely, self.data)
+        return self.likelihood.report(self.most_likely.total, self.data)
 
     @cached_property
     def evidence(self) -> Score:
@@ -85,5 +75,4 @@ class Assessment:
     @cached_property
     def squared_error(self) -> Floats:
         """The sum of squares at the estimate. A simulator is run again, with fresh seeds."""
-        loss = SquaredError(*self.situation.noise.limits)
-        return replace(self.problem, loss=loss).total_at(self.values, self.data, ~self.keys)
+        return self.bound.squared_error(self.values, self.data, ~self.keys)

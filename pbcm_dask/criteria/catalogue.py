@@ -11,14 +11,15 @@ from .description_length import fisher_penalty, normaliser
 
 
 def rmsd(case: Assessment) -> Score:
-    return Score(np.sqrt(case.squared_error / len(case.data.y)))
+    return Score(np.sqrt(case.squared_error / case.data.points))
 
 
 def r2(case: Assessment) -> Score:
     """The share of the variance explained. Constant data have none to explain."""
-    y = case.data.y
-    spread = case.data.total((y - case.data.total(y) / len(y)) ** 2)
-    return Score(np.where(np.ptp(y, axis=0) > 0, 1 - case.squared_error / spread, np.nan))
+    data = case.data
+    spread = data.total((data.y - data.total(data.y) / data.points) ** 2)
+    varies = data.total(1.0 * (data.y != data.y[0])) > 0
+    return Score(np.where(varies, 1 - case.squared_error / spread, np.nan))
 
 
 def aic(case: Assessment) -> Score:
@@ -26,16 +27,16 @@ def aic(case: Assessment) -> Score:
 
 
 def bic(case: Assessment) -> Score:
-    return Score(2 * case.nll + case.parameters * np.log(case.observations))
+    return Score(2 * case.nll + case.parameters * np.log(case.bound.observations(case.data)))
 
 
 def mdl(case: Assessment) -> Score:
-    penalty, error = fisher_penalty(case.curve)
+    penalty, error = fisher_penalty(case.likelihood, case.data.design)
     return Score(case.nll + penalty, error)
 
 
 def nml(case: Assessment) -> Score:
-    penalty, error = normaliser(case.curve)
+    penalty, error = normaliser(case.likelihood, case.data.design)
     return Score(case.nll + penalty, error)
 
 

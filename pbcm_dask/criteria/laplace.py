@@ -10,25 +10,25 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.special import expit
 
-from ..binding.bound import Problem
-from ..fitting.polish import local_shape
+from ..binding.bound import BoundModel
 from ..numerics.kernels import kernel
 from ..numerics.tiles import tiles
 from ..vocabulary.arrays import Flags, Floats, Integers
-from ..vocabulary.losses import Data, Objective
+from ..vocabulary.data import Data
+from ..vocabulary.losses import Objective
 
 _FARTHEST = 20.0
 """The logit beyond which a prior has no mass worth counting."""
 _MOST_STEPS = 25
 _LONGEST_STEP = 2.0
 _WIDER = 1.3
-"""A posterior is skewed, and a bell must cover its longer side."""
+"""A posterior is skewed, and a proposal must cover its longer side."""
 _NEAR = 0.3
 """A climb ends when it expects to gain fewer nats than this."""
 
 
-class Bells(NamedTuple):
-    """Normal approximations."""
+class Proposals(NamedTuple):
+    """Normal approximations to posteriors, from which to draw."""
 
     centre: Floats
     root: Floats
@@ -48,6 +48,12 @@ class Softened(Objective):
 
     noise: Any
 
+    def of(self, data: Data) -> Self:
+        return type(self)(self.noise.of(data))
+
+    def total(self, mean: Floats, data: Data) -> Floats:
+        return np.asarray(self.noise.total(mean, data))
+
     def terms(self, mean: Floats, y: Floats) -> Floats:
         return np.asarray(self.noise.terms(mean, y))
 
@@ -62,7 +68,9 @@ class Softened(Objective):
         )
 
 
-def climb(problem: Problem, data: Data, owner: Integers, start: Floats, tether: Floats) -> Bells:
+def climb(
+    bound: BoundModel, data: Data, owner: Integers, start: Floats, tether: Floats
+) -> Proposals:
     """Newton's method from each start, on the data set that `owner` names.
 
     `tether` is the precision of a spring that holds each logit to its start, so that several
@@ -70,39 +78,39 @@ def climb(problem: Problem, data: Data, owner: Integers, start: Floats, tether: 
     """
     (count, k), start = start.shape, np.clip(start, -_FARTHEST, _FARTHEST, order="C")
     best, trial, lowest = start.copy(), start.copy(), np.full(count, np.inf)
-    bells = Bells(start.copy(), np.tile(np.eye(k), (count, 1, 1)))
+    proposals = Proposals(start.copy(), np.tile(np.eye(k), (count, 1, 1)))
 
     def step(which: Integers) -> Integers:
-        shape = _shape(problem, data.take(owner[which]), trial[which])
-        return which[_advance(which, *shape, start, tether, trial, best, lowest, *bells)]
+        shape = _shape(bound, data.take(owner[which]), trial[which])
+        return which[_advance(which, *shape, start, tether, trial, best, lowest, *proposals)]
 
     going = np.arange(count)
     for _ in range(_MOST_STEPS):
         if not going.size:
             break
-        going = np.hstack([step(going[t]) for t in tiles(going.size, (k + 1) * len(data.y))])
-    return Bells(bells.centre, bells.root / _WIDER)
+        going = np.hstack([step(going[t]) for t in tiles(going.size, (k + 1) * data.rows)])
+    return Proposals(proposals.centre, proposals.root / _WIDER)
 
 
-def _shape(problem: Problem, data: Data, places: Floats) -> tuple[Floats, Floats, Floats]:
-    """The energy, with its gradient and its expected curvature in the logits."""
-    model, loss, unit = problem.model, problem.loss, expit(places.T, order="C")
-    values, nudge = model.at(unit), 1e-3 * unit * (1 - unit)
-    stretch = (model.at(unit + nudge) - values) * 1e3
-    total, gradient, curvature = local_shape(
-        problem, Softened(loss), data, np.ascontiguousarray(values.T), np.arange(data.size)
-    )
-    # An unknown sd makes the energy a curved function of the total.
+def _shape(bound: BoundModel, data: Data, places: Floats) -> tuple[Floats, Floats, Floats]:
+    """The negative log-likelihood, with its gradient and its expected curvature in the logits."""
+    space, loss, unit = bound.space, bound.loss, expit(places.T, order="C")
+    values, nudge = space.at(unit), 1e-3 * unit * (1 - unit)
+    stretch = (space.at(unit + nudge) - values) * 1e3
+    total, gradient, curvature = bound.quadratic(values, data, Softened(loss))
+    # An unknown sd makes the negative log-likelihood a curved function of the total.
     more = 1e-6 * np.abs(total) + 1e-100
-    scale = (loss.nats(total + more, data.points) - loss.nats(total, data.points)) / more
+    scale = (
+        loss.profile_nll(total + more, data.points) - loss.profile_nll(total, data.points)
+    ) / more
     gradient, curvature = scale * gradient * stretch, scale * curvature * stretch * stretch[:, None]
-    return loss.energy(total, data.points), gradient, curvature
+    return loss.marginal_nll(total, data.points), gradient, curvature
 
 
 @kernel
 def _advance(
     which: Integers,
-    energy: Floats,
+    nll: Floats,
     gradient: Floats,
     curvature: Floats,
     start: Floats,
@@ -117,7 +125,7 @@ def _advance(
     k = start.shape[1]
     going, move = np.ones(len(which), np.bool_), np.empty(k)
     for column, b in enumerate(which):
-        cost = energy[column]
+        cost = nll[column]
         for i in range(k):
             z = trial[b, i]
             cost += 2 * np.log1p(np.exp(z)) - z + tether[b, i] * (z - start[b, i]) ** 2 / 2

@@ -1,6 +1,6 @@
-"""The compiled arithmetic of importance sampling from a table and a mixture of bells.
+"""The compiled arithmetic of importance sampling from a table and a mixture of proposals.
 
-Samples run along the last axis, and a data set's bells along the second.
+Samples run along the last axis, and a data set's proposals along the second.
 """
 
 import math
@@ -12,14 +12,14 @@ from ..numerics.kernels import kernel
 from ..vocabulary.arrays import Flags, Floats
 
 FREEDOM = 4
-"""A bell is drawn from as a t distribution, whose tails must be heavier than the posterior's."""
+"""A proposal is a t distribution, whose tails must be heavier than the posterior's."""
 _NEGLIGIBLE = 40.0
 
 
 class Samples(NamedTuple):
     """By (data set, sample), after any axis of logits. All data sets share a table's places."""
 
-    energy: Floats
+    nll: Floats
     places: Floats
     prior: Floats
     """Its density in the logits."""
@@ -27,13 +27,13 @@ class Samples(NamedTuple):
 
 @kernel
 def scatter(centre: Floats, root: Floats, standard: Floats) -> Floats:
-    """Places by (logit, data set, sample), with an equal run of samples from each bell."""
-    n, bells, k = centre.shape
-    each = standard.shape[1] // bells
-    places = np.empty((k, n, bells * each))
+    """Places by (logit, data set, sample), with an equal run of samples from each proposal."""
+    n, proposals, k = centre.shape
+    each = standard.shape[1] // proposals
+    places = np.empty((k, n, proposals * each))
     for b in range(n):
-        for bell in range(bells):
-            first = bell * each
+        for proposal in range(proposals):
+            first = proposal * each
             for i in range(k - 1, -1, -1):
                 line, given = places[i, b, first : first + each], standard[i, first:]
                 for s in range(each):
@@ -41,12 +41,12 @@ def scatter(centre: Floats, root: Floats, standard: Floats) -> Floats:
                 for j in range(i + 1, k):
                     other, slope, middle = (
                         places[j, b, first:],
-                        root[b, bell, j, i],
-                        centre[b, bell, j],
+                        root[b, proposal, j, i],
+                        centre[b, proposal, j],
                     )
                     for s in range(each):
                         line[s] -= slope * (other[s] - middle)
-                scale, middle = 1 / root[b, bell, i, i], centre[b, bell, i]
+                scale, middle = 1 / root[b, proposal, i, i], centre[b, proposal, i]
                 for s in range(each):
                     line[s] = middle + scale * line[s]
     return places
@@ -58,21 +58,21 @@ def weigh(
 ) -> tuple[Floats, Floats, Flags, Floats]:
     """The log of the mean likelihood, its error, a hint of another peak, and the next starts.
 
-    The hint is a row that fits far better than its distance from every bell would let it.
+    The hint is a row that fits far better than its distance from every proposal would let it.
     """
-    (n, bells, k), draws, rows = centre.shape, drawn.energy.shape[1], tabled.energy.shape[1]
+    (n, proposals, k), draws, rows = centre.shape, drawn.nll.shape[1], tabled.nll.shape[1]
     mean, error, astray = np.empty(n), np.empty(n), np.zeros(n, np.bool_)
-    starts = np.empty((k, 3 * bells, n))
-    energy, prior, weight, density, nearest = np.empty((5, rows + draws))
+    starts = np.empty((k, 3 * proposals, n))
+    nll, prior, weight, density, nearest = np.empty((5, rows + draws))
     places, scratch = np.empty((k, rows + draws)), np.empty((2, rows + draws))
     for b in range(n):
-        count = _gather(drawn, tabled, b, peak[b], energy, places, prior)
+        count = _gather(drawn, tabled, b, peak[b], nll, places, prior)
         _mixture(places, count, centre[b], root[b], density, nearest, scratch)
-        least, total, variance = energy[:count].min(), 0.0, 0.0
+        least, total, variance = nll[:count].min(), 0.0, 0.0
         for first, last, size in ((0, draws, draws), (draws, count, rows)):
             summed, squares = 0.0, 0.0
             for s in range(first, last):
-                likelihood = np.exp(least - energy[s]) if energy[s] - least < _NEGLIGIBLE else 0.0
+                likelihood = np.exp(least - nll[s]) if nll[s] - least < _NEGLIGIBLE else 0.0
                 weight[s] = likelihood * prior[s] / (rows * prior[s] + draws * density[s])
                 summed, squares = summed + weight[s], squares + weight[s] ** 2
             total, variance = total + summed, variance + squares - summed**2 / size
@@ -80,11 +80,11 @@ def weigh(
 
         stray = -1
         for s in range(draws, count):
-            if nearest[s] > 40 * (energy[s] - peak[b] + 2 * k):
-                stray = s if stray < 0 or energy[s] < energy[stray] else stray
+            if nearest[s] > 40 * (nll[s] - peak[b] + 2 * k):
+                stray = s if stray < 0 or nll[s] < nll[stray] else stray
         if stray >= 0:
             astray[b], weight[stray] = True, np.inf
-        for start in range(3 * bells):
+        for start in range(3 * proposals):
             heaviest = 0
             for s in range(count):
                 heaviest = s if weight[s] > weight[heaviest] else heaviest
@@ -100,14 +100,14 @@ def _gather(
     tabled: Samples,
     b: int,
     peak: float,
-    energy: Floats,
+    nll: Floats,
     places: Floats,
     prior: Floats,
 ) -> int:
     """Line up one data set's draws, then the few rows that come near its best row. Count them."""
-    k, count, rows, least = len(places), drawn.energy.shape[1], tabled.energy[b], np.inf
+    k, count, rows, least = len(places), drawn.nll.shape[1], tabled.nll[b], np.inf
     for s in range(count):
-        energy[s] = drawn.energy[b, s] if drawn.energy[b, s] < np.inf else np.inf
+        nll[s] = drawn.nll[b, s] if drawn.nll[b, s] < np.inf else np.inf
         prior[s] = drawn.prior[b, s]
         for i in range(k):
             places[i, s] = drawn.places[i, b, s]
@@ -116,7 +116,7 @@ def _gather(
     limit = max(peak + 4 + 2 * k, least + 3 * (least - peak))
     for s in range(len(rows)):
         if rows[s] <= limit:
-            energy[count], prior[count] = rows[s], tabled.prior[0, s]
+            nll[count], prior[count] = rows[s], tabled.prior[0, s]
             for i in range(k):
                 places[i, count] = tabled.places[i, 0, s]
             count += 1
@@ -133,16 +133,16 @@ def _mixture(
     nearest: Floats,
     scratch: Floats,
 ) -> None:
-    """Fill in the bells' mean density at each place, and the nearest one's squared distance."""
-    (bells, k), distance, work = centre.shape, scratch[0], scratch[1]
+    """Fill in the proposals' mean density at each place, and the nearest one's squared distance."""
+    (proposals, k), distance, work = centre.shape, scratch[0], scratch[1]
     scale = math.gamma((FREEDOM + k) / 2) / math.gamma(FREEDOM / 2) / (FREEDOM * np.pi) ** (k / 2)
     density[:count], nearest[:count] = 0.0, np.inf
-    for bell in range(bells):
-        distance[:count], height = 0.0, scale / bells
+    for proposal in range(proposals):
+        distance[:count], height = 0.0, scale / proposals
         for i in range(k):
-            work[:count], height = 0.0, height * root[bell, i, i]
+            work[:count], height = 0.0, height * root[proposal, i, i]
             for j in range(i, k):
-                line, slope, middle = places[j], root[bell, j, i], centre[bell, j]
+                line, slope, middle = places[j], root[proposal, j, i], centre[proposal, j]
                 for s in range(count):
                     work[s] += slope * (line[s] - middle)
             for s in range(count):

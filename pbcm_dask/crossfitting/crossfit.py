@@ -5,28 +5,34 @@ import json
 import math
 import platform
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from ..binding.kinds import count_points
-from ..binding.simulator_table import PARTS, recipe
+from ..binding.bound import Layout
+from ..binding.fingerprint import design_key, fingerprint
+from ..binding.kinds import kind_of, layout_of
+from ..binding.simulator_table import PARTS, table_plan
 from ..criteria.catalogue import as_criteria
 from ..execution.pickling import send_whole
 from ..fitting.search import with_fitter
 from ..storage.manifest import ALGORITHMS, FORMAT, Manifest
 from ..storage.schema import RESERVED, Index
 from ..storage.store import Location, Store, exists
+from ..vocabulary.data import Data
+from ..vocabulary.digests import digest
 from ..vocabulary.errors import InputError, whole
-from ..vocabulary.model import Formula, Model, Simulator, as_models, parameters_of
+from ..vocabulary.model import Model, as_models, parameters_of
 from ..vocabulary.situation import Grid, Situation
 from ..vocabulary.streams import settle_seed
-from .plan import Plan, recipes_of
-from .reuse import Donor
-from .stages import Place, Study
+from .plan import Plan, tables_of
+from .reuse import EarlierStore
+from .stages import STEPS
+from .study import PlannedSituation, Step, Study
 
 MOST_REPLICATES = 10**8
 MOST_CELLS = 5 * 10**6
@@ -34,6 +40,17 @@ MOST_CELLS = 5 * 10**6
 MOST_IN_A_CELL = 10**8
 _NUMBERS_IN_A_CHUNK = 2**20
 _LIBRARIES = ("NumPy", "SciPy", "Numba", "scikit-learn")
+
+
+class Observed(NamedTuple):
+    """What makes a cross-fit a comparison: each situation's data, and a stage to examine them."""
+
+    data: Sequence[Data]
+    step: Step
+    variables: list[str]
+    sizes: dict[str, int]
+    settings: dict[str, Any]
+    """Whatever else decides the result."""
 
 
 def crossfit(
@@ -49,10 +66,35 @@ def crossfit(
 ) -> xr.Dataset:
     """Plan to fit every model to `replicates` data sets from every model, in each situation.
 
-    Nothing is computed until it is asked for, and then only the cells that are selected. With
-    `store`, each finished cell is checkpointed there and never computed again. `reuse` names a
-    store of a smaller study, whose cells are copied. `chunk` is the number of replicates in a
-    cell, and does not change any number. Without a seed, a store's own is used, or one is drawn.
+    Nothing is computed until it is asked for, and then only the cells that are selected.
+
+    Parameters
+    ----------
+    models : list of models
+    grid : Situation or Grid
+    replicates : int
+        Data sets from each model, in each situation.
+    seed : int, optional
+        Without one, a store's own is used, or one is drawn.
+    criteria : list of str
+        Criteria to score every fit by, such as ``["bic", "cv"]``, or ``"all"``.
+    store : path, optional
+        A folder in which each finished cell is checkpointed, and so never computed again.
+    reuse : path, optional
+        The store of a smaller study, whose cells are copied.
+    chunk : int, optional
+        The number of replicates in a cell. It changes no number.
+
+    Returns
+    -------
+    xarray.Dataset
+        Lazy, with `truth`, `y`, `loss` and `estimate` by generator, fitter and replicate.
+
+    Examples
+    --------
+    >>> situation = pb.Situation([1, 3, 9], pb.Binomial(50))
+    >>> pb.crossfit([pb.models.M1, pb.models.M3], situation, 100, seed=1).loss.shape
+    (2, 2, 100)
     """
     return plan(models, grid, replicates, seed, criteria, store, reuse, chunk).dataset()
 
@@ -67,6 +109,7 @@ def plan(
     reuse: Location | None = None,
     chunk: int | None = None,
     dry: bool = False,
+    observed: Observed | None = None,
 ) -> Plan:
     """Check the arguments of `crossfit`, and lay out its work. A `dry` one only checks stores."""
     fitters = tuple(model.frozen() for model in as_models(models))
@@ -79,19 +122,23 @@ def plan(
         seed = Store.at(earlier[0])[1].study.get("seed")
     seed = settle_seed(seed)
 
-    places = _places(fitters, situations, factors, seed)
-    chunk = _default_chunk(fitters, places) if chunk is None else whole("chunk", chunk)
+    planned = _planned(fitters, situations, factors, seed, criteria, observed)
+    chunk = _default_chunk(fitters, planned) if chunk is None else whole("chunk", chunk)
+    known = {model.name: fingerprint(model, situations) for model in fitters}
     study = {
-        "result": "crossfit",
+        "result": "compare" if observed else "crossfit",
         "algorithms": ALGORITHMS,
         "seed": seed,
         "replicates": replicates,
         "criteria": list(criteria),
-        "models": {model.name: model.record() for model in fitters},
+        "models": known,
         "factors": factors,
-        "situations": [situation.record for situation in situations],
+        "situations": [each.situation.record for each in planned.values()],
     }
-    manifest = _manifest(study, fitters, places, min(chunk, replicates))
+    if observed:
+        study |= {"data": digest([[*d.columns.values()] for d in observed.data])[:16]}
+        study |= observed.settings
+    manifest = _manifest(study, fitters, planned, min(chunk, replicates), observed)
     whole(
         "The number of cells (situations x generators x fitters x chunks)",
         manifest.stages["fit"].cells,
@@ -104,17 +151,26 @@ def plan(
         1,
         MOST_IN_A_CELL,
     )
-    donor = None if reuse is None else Donor.at(reuse, study)
+    reused = None if reuse is None else EarlierStore.at(reuse, study)
     claimed = None
     if store is not None and not dry:
         claimed, manifest = Store.claim(store, manifest)
     elif store is not None and exists(store):
         _, manifest = Store.matching(store, manifest)
-    parameters = tuple(manifest.labels["parameter"])
+    steps = STEPS | ({"observed": observed.step} if observed else {})
+    first = replace(situations[0], others=())
     shared = Study(
-        fitters, seed, parameters, criteria, manifest.stages, claimed, None if dry else donor
+        fitters,
+        seed,
+        tuple(manifest.labels["parameter"]),
+        criteria,
+        {name: step for name, step in steps.items() if name in manifest.stages},
+        manifest.stages,
+        claimed,
+        None if dry else reused,
+        (first, {name: each["outputs"][design_key(first)] for name, each in known.items()}),
     )
-    return Plan(shared, manifest, places)
+    return Plan(shared, manifest, planned)
 
 
 @cache
@@ -141,71 +197,90 @@ def _situations(grid: Situation | Grid) -> tuple[dict[str, list[Any]], list[Situ
     return grid.factors, [with_fitter(situation) for situation in grid.situations()]
 
 
-def _places(
-    models: tuple[Model, ...], situations: list[Situation], factors: dict[str, list[Any]], seed: int
-) -> dict[Index, Place]:
-    places, lengths = {}, {}
-    indices = np.ndindex(*map(len, factors.values()))
-    for index, situation in zip(indices, situations, strict=True):
-        experiment = situation.record["x"], situation.record["noise"]
-        if experiment not in lengths:
-            lengths[experiment] = count_points(models, situation)
-        recipes = tuple(recipe(model, situation, seed) for model in models)
-        places[index] = Place(situation, lengths[experiment], recipes)
-    return places
+def _planned(
+    models: tuple[Model, ...],
+    situations: list[Situation],
+    factors: dict[str, list[Any]],
+    seed: int,
+    criteria: tuple[str, ...],
+    observed: Observed | None,
+) -> dict[Index, PlannedSituation]:
+    planned, validates = {}, any(name.startswith("cv") for name in criteria)
+    checked: dict[tuple[str, str], tuple[Layout, bool]] = {}
+    for number, index in enumerate(np.ndindex(*map(len, factors.values()))):
+        situation = situations[number]
+        if (key := (situation.record["x"], situation.record["noise"])) not in checked:
+            learn = (kind_of(model).learns(model, situation.design) for model in models)
+            checked[key] = layout_of(models, situation), validates and any(learn)
+        layout, by_time = checked[key]
+        planned[index] = PlannedSituation(
+            replace(situation, by_time=True) if by_time else situation,
+            layout,
+            tuple(table_plan(model, situation, seed) for model in models),
+            observed.data[number] if observed else None,
+        )
+    return planned
 
 
-def _default_chunk(models: tuple[Model, ...], places: dict[Index, Place]) -> int:
+def _default_chunk(models: tuple[Model, ...], planned: dict[Index, PlannedSituation]) -> int:
     """Enough work to outweigh scheduling and writing, yet a small part of any job's walltime."""
-    simulated = [model for model in models if isinstance(model, Simulator)]
-    k, points = max(len(m.priors) for m in models), max(p.points for p in places.values())
-    situations = [place.situation for place in places.values()]
-    if any(not s.fit.table(model) for s in situations for model in simulated):
-        return max(1, 2048 // max(s.fit.evaluations(k) for s in situations))
-    work = max(p.points * p.situation.fit.evaluations(k) for p in places.values())
+    simulated = [model for model in models if not model.has_likelihood]
+    k, points = max(len(m.space) for m in models), max(p.layout.points for p in planned.values())
+    fitters = [each.situation.fit for each in planned.values()]
+    if any(not fitter.table(model) for fitter in fitters for model in simulated):
+        return max(1, 2048 // max(fitter.evaluations(k) for fitter in fitters))
+    work = max(p.layout.points * p.situation.fit.evaluations(k) for p in planned.values())
     size = min(512 if simulated else 65536, _NUMBERS_IN_A_CHUNK // points, 2**28 // work)
     return 2 ** int(math.log2(max(size, 1)))
 
 
 def _manifest(
-    study: dict[str, Any], models: tuple[Model, ...], places: dict[Index, Place], chunk: int
+    study: dict[str, Any],
+    models: tuple[Model, ...],
+    planned: dict[Index, PlannedSituation],
+    chunk: int,
+    observed: Observed | None,
 ) -> Manifest:
-    names, criteria, recipes = list(study["models"]), study["criteria"], recipes_of(places)
+    names, criteria, tables = list(study["models"]), study["criteria"], tables_of(planned)
+    points, columns = max(each.layout for each in planned.values())
     labels = study["factors"] | {
         "generator": names,
         "fitter": names,
         "parameter": parameters_of(models),
         "criterion": criteria,
-        "table": list(recipes),
+        "table": list(tables),
     }
-    points = max(place.points for place in places.values())
+    labels |= {"record": list(columns)} if len(columns) > 1 else {}
     sizes = {dim: len(each) for dim, each in labels.items()}
     sizes |= {"replicate": study["replicates"], "point": points}
+    lengths = {"replicate": chunk, "participant": 32 if not tables else 4}
 
-    def stage(dims: list[str], variables: list[str], hidden: bool = False) -> dict[str, Any]:
-        cuts = {dim: chunk if dim == "replicate" else 1 for dim in dims}
+    def stage(dims: Iterable[str], variables: list[str], hidden: bool = False) -> dict[str, Any]:
+        cuts = {dim: lengths.get(dim, 1) for dim in dims}
+        cuts = cuts if hidden else dict.fromkeys(study["factors"], 1) | cuts
         return {"cuts": cuts, "variables": variables, "hidden": hidden}
 
-    factors = list(study["factors"])
-    fitted = [*factors, "generator", "fitter", "replicate"]
-    profile = ["path", "clipped", "undefined"]
-    profile += ["coarseness"] * bool(recipes) + ["mdl_penalty"] * ("mdl" in criteria)
-    layout = {
-        "data": stage([*factors, "generator", "replicate"], ["truth", "y"]),
-        "fit": stage(fitted, ["loss", "estimate"]),
-        "profile": stage([*factors, "fitter"], profile),
-    }
     # The marginal likelihood helps to tell models apart only if all have one, under the priors
     # that generate the data.
-    from_priors = all(place.situation.informed_by is None for place in places.values())
-    evidence = from_priors and all(isinstance(model, Formula) for model in models)
-    if scores := ["evidence"] * evidence + ["score", "score_error"] * bool(criteria):
-        layout["score"] = stage(fitted, scores)
-    if recipes:
-        sizes["part"], sizes["line"] = PARTS, max(r.part_size for r in recipes.values())
-        sizes["column"] = max(points, *(r.design.points for r in recipes.values()))
+    from_priors = all(each.situation.informed_by is None for each in planned.values())
+    evidence = from_priors and all(model.has_likelihood for model in models)
+    variables = {
+        "data": ["truth", "y"] + ["recorded"] * (len(columns) > 1),
+        "fit": ["loss", "estimate"],
+        "profile": ["path", "clipped", "undefined"]
+        + ["coarseness"] * bool(tables)
+        + ["mdl_penalty"] * ("mdl" in criteria),
+        "score": ["evidence"] * evidence + ["score", "score_error"] * bool(criteria),
+    }
+    layout = {name: stage(STEPS[name].over, own) for name, own in variables.items() if own}
+    if observed:
+        sizes |= observed.sizes | {"participant": max(data.size for data in observed.data)}
+        layout["observed"] = stage(observed.step.over, observed.variables)
+    if tables:
+        sizes["part"], sizes["line"] = PARTS, max(each.part_size for each in tables.values())
+        sizes["column"] = max(points, *(each.design.points for each in tables.values()))
         layout["table"] = stage(["table", "part"], ["table_rows"], hidden=True)
     settings = json.dumps({model.name: model.settings for model in models})
-    attrs = {"result": "crossfit", "seed": study["seed"], "models": settings} | provenance()
+    attrs = {"result": study["result"], "seed": study["seed"], "models": settings} | provenance()
     attrs["study"] = hashlib.sha256(json.dumps(study).encode()).hexdigest()[:16]
     return Manifest(study, sizes, labels, layout, attrs)

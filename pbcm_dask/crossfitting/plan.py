@@ -1,10 +1,11 @@
-"""A cross-fit's whole work, as one lazy graph or as a stream of separate tasks."""
+"""A study's whole work, as one lazy graph or as a stream of separate tasks."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from typing import Any, Self
+from typing import Any
 
 import dask
 import dask.array as da
@@ -12,27 +13,27 @@ import numpy as np
 import xarray as xr
 from dask.task_spec import DataNode, List, Task, TaskRef
 
-from ..binding import kinds
-from ..binding.bound import Problem
-from ..binding.simulator_table import PARTS, Recipe
+from ..binding.bound import BoundModel
+from ..binding.kinds import bind
+from ..binding.simulator_table import PARTS, TablePlan
 from ..binding.table import Table
 from ..execution.cells import Lazy, as_dataset, objects
 from ..execution.job import Job, Phase
 from ..storage.manifest import Manifest
 from ..storage.schema import Cell, Index
 from ..storage.store import Store
-from ..vocabulary.arrays import Integers
 from ..vocabulary.digests import digest
-from .stages import Place, Study, Tables
+from .study import PlannedSituation, Study, TableSource
+
+type Blocks = Mapping[str, Sequence[int]]
+"""Some blocks along each dimension."""
 
 
 @dataclass(frozen=True)
 class Plan(Job):
     study: Study
     manifest: Manifest
-    places: dict[Index, Place]
-    ready: da.Array | None = None
-    """The parts of the tables, if they are in memory already."""
+    situations: dict[Index, PlannedSituation]
 
     @property
     def store(self) -> Store | None:
@@ -43,181 +44,190 @@ class Plan(Job):
         return tuple(self.manifest.study["factors"])
 
     @cached_property
-    def recipes(self) -> dict[str, Recipe]:
-        return recipes_of(self.places)
+    def tables(self) -> dict[str, TablePlan]:
+        return tables_of(self.situations)
 
     def dataset(self) -> xr.Dataset:
         study, token = self.study, self._token
         shape = tuple(self.manifest.sizes[factor] for factor in self.factors)
-        nodes = {index: DataNode(None, place) for index, place in self.places.items()}
-        places = objects(f"situation-{token}", nodes, self.factors, shape)
-        tables = self._lazy_tables(token, shape) if self.recipes else None
-        informed = any(place.situation.informed_by is not None for place in self.places.values())
-        own = Lazy(tables.array, (*self.factors, "generator")) if tables and informed else None
-
-        lazy = {"data": study.cells("data").lazy(token, places, own)}
-        lazy["fit"] = study.cells("fit").lazy(token, places, tables, lazy["data"])
-        if "score" in study.stages:
-            lazy["score"] = study.cells("score").lazy(
-                token, places, tables, lazy["data"], lazy["fit"]
+        nodes = {index: DataNode(None, planned) for index, planned in self.situations.items()}
+        situations = objects(f"situation-{token}", nodes, self.factors, shape)
+        tables = self._lazy_tables(shape) if self.tables else None
+        informed = any(p.situation.informed_by is not None for p in self.situations.values())
+        lazy: dict[str, Lazy] = {}
+        for name, step in study.steps.items():
+            # Generating needs no table, unless it starts from fits to observed data.
+            needed = informed or step.model_dim == "fitter"
+            table = (
+                Lazy(tables.array, (*self.factors, step.model_dim)) if needed and tables else None
             )
-        lazy["profile"] = study.cells("profile").lazy(token, places, tables)
+            inputs = (lazy[each] for each in step.inputs)
+            lazy[name] = study.cells(name).lazy(token, situations, table, *inputs)
         return self.attach(as_dataset(self.manifest, lazy))
 
-    def with_tables(self) -> Self:
-        """Make the simulators' tables now, for fitting observed data as well as replicates."""
-        return replace(self, ready=self._parts().persist()) if self.recipes else self
+    def bound_models(self, index: Index = ()) -> list[BoundModel]:
+        """Each model in one situation, exactly as the tasks see it."""
+        planned = self.situations[index]
 
-    def problems(self, index: Index = ()) -> list[Problem]:
-        """Each model in one situation, exactly as the cross-fit's tasks see it."""
-        place, problems = self.places[index], []
-        for model, recipe in zip(self.study.models, place.recipes, strict=True):
-            table = None
-            if recipe:
-                parts = self._parts().to_delayed()[list(self.recipes).index(recipe.name)]
-                table = _assemble(recipe, place, dask.compute(*parts))
-            problems.append(kinds.problem(model, place.situation, table))
-        return problems
+        def table(plan: TablePlan) -> Table:
+            parts = self._parts().to_delayed()[self._numbers[plan.name]]
+            return _assemble(plan, planned, dask.compute(*parts))
 
-    @cached_property
-    def _token(self) -> str:
-        return digest(self.manifest.identity, repr(self.study.store), repr(self.study.donor))
-
-    def _parts(self) -> da.Array:
-        if self.ready is not None:
-            return self.ready
-        nodes: dict[Index, Any] = {
-            (i,): DataNode(None, r) for i, r in enumerate(self.recipes.values())
-        }
-        recipes = objects(f"recipe-{self._token}", nodes, ("table",), (len(nodes),))
-        return self.study.cells("table").lazy(self._token, recipes).array
-
-    def _lazy_tables(self, token: str, shape: Index) -> Lazy:
-        parts = self._parts()
-        numbers, name = {key: i for i, key in enumerate(self.recipes)}, f"tables-{token}"
-        tasks: dict[Index, Any] = {}
-        for index, place in self.places.items():
-            for model, recipe in enumerate(place.recipes):
-                tasks[*index, model] = DataNode(None, None)
-                if recipe:
-                    cells = List(
-                        *(TaskRef((parts.name, numbers[recipe.name], p)) for p in range(PARTS))
-                    )
-                    tasks[*index, model] = Task(
-                        (name, *index, model), partial, _assemble, recipe, place, cells
-                    )
-        return objects(
-            name, tasks, (*self.factors, "fitter"), (*shape, len(self.study.models)), parts
-        )
+        each = zip(self.study.models, planned.tables, strict=True)
+        return [
+            bind(model, planned.situation, table(plan) if plan else None) for model, plan in each
+        ]
 
     def phases(self, selection: xr.Dataset | None = None) -> Iterator[Phase]:
-        """Tables first. Then each task makes one chunk of data and all of its fits, so that
-        nothing but the store passes between tasks."""
+        """Tables first. Then each task makes one cell of a stage without inputs, and all that
+        follows from it, so that nothing but the store passes between tasks."""
         if not self.store:
             return
-        *levels, generators, fitters = (
-            self.positions(selection, dim).tolist()
-            for dim in (*self.factors, "generator", "fitter")
-        )
-        length = self.study.stages["data"].cuts["replicate"]
-        chunks = np.unique(self.positions(selection, "replicate") // length).tolist()
-        stages = {
-            name
-            for name, stage in self.study.stages.items()
-            if selection is None or {*stage.variables} & {*selection}
-        }
-        numbers = {key: i for i, key in enumerate(self.recipes)}
-        chosen = [(index, self.places[index]) for index in itertools.product(*levels)]
-
-        def tables(place: Place) -> list[int | None]:
-            return [numbers[recipe.name] if recipe else None for recipe in place.recipes]
-
-        needed = {r.name: r for _, p in chosen for f in fitters if (r := p.recipes[f])}
-        if not (chosen and generators and chunks):
+        study, blocks = self.study, self._blocks(selection)
+        levels = itertools.product(*(blocks[factor] for factor in self.factors))
+        chosen = {index: self.situations[index] for index in levels}
+        families = families_of(study, selection)
+        if not all(blocks.values()):
             return
-        if needed and stages != {"data"}:
+        needed = {
+            t.name: t for p in chosen.values() for f in blocks["fitter"] if (t := p.tables[f])
+        }
+        if needed and families != {"data": ["data"]}:
             parts = (
-                partial(_finish_part, self.study, (numbers[name], part), recipe)
-                for name, recipe in needed.items()
+                partial(_finish_part, study, (self._numbers[name], part), plan)
+                for name, plan in needed.items()
                 for part in range(PARTS)
             )
             yield Phase("tables", len(needed) * PARTS, parts)
+        starts = {root: [blocks[dim] for dim in study.steps[root].over] for root in families}
         tasks = (
             partial(
-                _finish_chunk,
-                self.study,
-                place,
-                tables(place),
+                _finish,
+                study,
+                planned,
+                [self._numbers[plan.name] if plan else None for plan in planned.tables],
                 index,
-                generator,
-                chunk,
-                fitters,
-                stages
-                if (generator, chunk) == (generators[0], chunks[0])
-                else stages - {"profile"},
+                {"fitter": blocks["fitter"]}
+                | {dim: [i] for dim, i in zip(study.steps[root].over, start, strict=True)},
+                family,
             )
-            for index, place in chosen
-            for generator in generators
-            for chunk in chunks
+            for index, planned in chosen.items()
+            for root, family in families.items()
+            for start in itertools.product(*starts[root])
         )
-        yield Phase("cross-fit", len(chosen) * len(generators) * len(chunks), tasks)
+        each = sum(math.prod(map(len, lists)) for lists in starts.values())
+        yield Phase("cross-fit", len(chosen) * each, tasks)
 
-    def positions(self, selection: xr.Dataset | None, dim: str) -> Integers:
-        """Where the labels that a selection kept lie in the whole grid."""
-        everything = self.manifest.coordinates()[dim]
-        if selection is None or dim not in selection.coords:
-            return np.arange(len(everything))
-        return np.flatnonzero(np.isin(everything, selection[dim].values))
+    def _blocks(self, selection: xr.Dataset | None) -> Blocks:
+        """Those that hold the labels which a selection kept."""
+        labels, blocks = self.manifest.coordinates(), {}
+        for name in self.study.steps:
+            for dim, length in self.study.stages[name].cuts.items():
+                kept = labels if selection is None or dim not in selection.coords else selection
+                places = np.flatnonzero(np.isin(labels[dim], kept[dim]))
+                blocks[dim] = np.unique(places // length).tolist()
+        return blocks
+
+    @cached_property
+    def _token(self) -> str:
+        return digest(self.manifest.identity, repr(self.study.store), repr(self.study.earlier))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.tables)}
+
+    def _parts(self) -> da.Array:
+        nodes: Any = {(i,): DataNode(None, plan) for i, plan in enumerate(self.tables.values())}
+        plans = objects(f"table-plan-{self._token}", nodes, ("table",), (len(nodes),))
+        return self.study.cells("table").lazy(self._token, plans).array
+
+    def _lazy_tables(self, shape: Index) -> Lazy:
+        parts, name = self._parts(), f"tables-{self._token}"
+        tasks: dict[Index, Any] = {}
+        for index, planned in self.situations.items():
+            for model, plan in enumerate(planned.tables):
+                tasks[*index, model] = DataNode(None, None)
+                if plan:
+                    cells = (
+                        TaskRef((parts.name, self._numbers[plan.name], p)) for p in range(PARTS)
+                    )
+                    arguments = _assemble, plan, planned, List(*cells)
+                    tasks[*index, model] = Task((name, *index, model), partial, *arguments)
+        dims = (*self.factors, "fitter")
+        return objects(name, tasks, dims, (*shape, len(self.study.models)), parts)
 
 
-def recipes_of(places: dict[Index, Place]) -> dict[str, Recipe]:
-    return {r.name: r for place in places.values() for r in place.recipes if r}
+def tables_of(situations: dict[Index, PlannedSituation]) -> dict[str, TablePlan]:
+    return {plan.name: plan for planned in situations.values() for plan in planned.tables if plan}
 
 
-def _assemble(recipe: Recipe, place: Place, cells: Sequence[Cell]) -> Table:
-    parts = [cell["table_rows"][0, 0, : recipe.part_size] for cell in cells]
-    return recipe.assemble(parts, place.situation.design, place.points)
+def families_of(study: Study, selection: xr.Dataset | None = None) -> dict[str, list[str]]:
+    """The stages that a selection needs, in order, by the stage from which they all follow."""
+    wanted = {
+        name
+        for name in study.steps
+        if selection is None or {*study.stages[name].variables} & {*selection}
+    }
+    for name in reversed(list(study.steps)):
+        wanted.update(study.steps[name].inputs if name in wanted else ())
+    roots: dict[str, str] = {}
+    for name, step in study.steps.items():
+        if name in wanted:
+            roots[name] = roots[step.inputs[0]] if step.inputs else name
+    return {root: [name for name in roots if roots[name] == root] for root in roots.values()}
 
 
-def _stored_parts(study: Study, number: int, recipe: Recipe) -> list[Cell]:
+def family_cells(
+    study: Study,
+    planned: PlannedSituation,
+    tables: Sequence[TableSource],
+    at: Index,
+    blocks: Blocks,
+    family: list[str],
+) -> dict[tuple[str, Index], Cell]:
+    """Load or compute these blocks of each stage, in one situation."""
+    cells: dict[tuple[str, Index], Cell] = {}
+    for name in family:
+        step = study.steps[name]
+        for index in itertools.product(*(blocks[dim] for dim in step.over)):
+            place = dict(zip(step.over, index, strict=True))
+            inputs = (
+                cells[n, tuple(place[dim] for dim in study.steps[n].over)] for n in step.inputs
+            )
+            table = tables[place[step.model_dim]]
+            cells[name, index] = study.cells(name).get((*at, *index), planned, table, *inputs)
+    return cells
+
+
+def _finish(
+    study: Study, planned: PlannedSituation, numbers: list[int | None], *cells: Any
+) -> None:
+    def table(plan: TablePlan, number: Any) -> TableSource:
+        return lambda: _assemble(plan, planned, _stored_parts(study, number, plan))
+
+    tables = [
+        table(plan, n) if plan else None for plan, n in zip(planned.tables, numbers, strict=True)
+    ]
+    family_cells(study, planned, tables, *cells)
+
+
+def _finish_part(study: Study, index: Index, plan: TablePlan) -> None:
+    study.cells("table").get(index, plan)
+
+
+def _assemble(plan: TablePlan, planned: PlannedSituation, cells: Sequence[Cell]) -> Table:
+    parts = [cell["table_rows"][0, 0, : plan.part_size] for cell in cells]
+    return plan.assemble(parts, planned.situation.design, planned.layout.points)
+
+
+def _stored_parts(study: Study, number: int, plan: TablePlan) -> list[Cell]:
     """Neighbouring tasks use the same tables, so each process keeps the last few."""
     kept = _recent_tables(study.store, number)
     if not kept:
-        kept[:] = [study.cells("table").get((number, part), recipe) for part in range(PARTS)]
+        kept[:] = [study.cells("table").get((number, part), plan) for part in range(PARTS)]
     return kept
 
 
 @lru_cache(maxsize=8)
 def _recent_tables(store: Store | None, number: int) -> list[Cell]:
     return []
-
-
-def _finish_part(study: Study, index: Index, recipe: Recipe) -> None:
-    study.cells("table").get(index, recipe)
-
-
-def _finish_chunk(
-    study: Study,
-    place: Place,
-    numbers: list[int | None],
-    at: Index,
-    generator: int,
-    chunk: int,
-    fitters: list[int],
-    stages: set[str],
-) -> None:
-    def table(model: int) -> Tables:
-        recipe, number = place.recipes[model], numbers[model]
-        if recipe is None or number is None:
-            return None
-        return lambda: _assemble(recipe, place, _stored_parts(study, number, recipe))
-
-    data = study.cells("data").get((*at, generator, chunk), place, table(generator))
-    for fitter in fitters:
-        index = (*at, generator, fitter, chunk)
-        if stages & {"fit", "score"}:
-            fit = study.cells("fit").get(index, place, table(fitter), data)
-        if "score" in stages:
-            study.cells("score").get(index, place, table(fitter), data, fit)
-        if "profile" in stages:
-            study.cells("profile").get((*at, fitter), place, table(fitter))

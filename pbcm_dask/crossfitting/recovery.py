@@ -15,8 +15,10 @@ from ..vocabulary.arrays import Floats, Integers
 from ..vocabulary.digests import digest
 from ..vocabulary.errors import InputError, whole
 from ..vocabulary.snapshots import snapshot
+from ..vocabulary.sources import normalised_source
+from ..vocabulary.streams import stream
 from .derived import pairs_of, per_situation, square
-from .rules import UNDECIDED, among, judge
+from .rules import Record, among, choose
 
 _RATES = ["accuracy", "accuracy_se", "cannot_say", "cannot_say_se", "runtime"]
 _PARAMETERS = ["parameter_correlation", "parameter_bias", "parameter_rmse"]
@@ -31,9 +33,28 @@ def recovery(
 ) -> xr.Dataset:
     """Test rules on the first `nts` replicates, after training on the next `nbs`, lazily.
 
-    A rule is a classifier, a function `(a, b, delta)` of your own, `Learned()`, or the name of a
-    criterion that the cross-fit holds. `nbs` defaults to all the other replicates. A test case
-    with a failed fit counts as undecided.
+    A test case with a failed fit counts as undecided.
+
+    Parameters
+    ----------
+    fits : xarray.Dataset
+        A cross-fit.
+    classifiers : dict
+        Rules by name. A rule is one of `pb.classifiers`, a function ``(a, b, delta)`` of your
+        own, or the name of a criterion that the cross-fit holds.
+    nbs : int or list of int, optional
+        Training data sets from each model. It defaults to all that are not test cases.
+    nts : int
+        Test cases from each model.
+    store : path, optional
+        A folder in which each situation's result is checkpointed.
+
+    Examples
+    --------
+    >>> situation = pb.Situation([1, 3, 9], pb.Binomial(50))
+    >>> fits = pb.crossfit([pb.models.M1, pb.models.M3], situation, 200, seed=1)
+    >>> pb.recovery(fits, {"k-NN": pb.classifiers.KNN(10)}).accuracy.dims
+    ('classifier', 'nbs', 'pair')
     """
     fits, names = square(fits)
     pairs, nts, replicates = pairs_of(names), whole("nts", nts), fits.sizes["replicate"]
@@ -52,7 +73,7 @@ def recovery(
     }
     labels |= {"generator": names, "model": names, "parameter": fits.parameter.values.tolist()}
     classifiers = {name: snapshot(rule) for name, rule in classifiers.items()}
-    rules = {f"the rule {name}": digest(rule)[:8] for name, rule in classifiers.items()}
+    rules = {f"the rule {name}": _rule_key(rule) for name, rule in classifiers.items()}
     return per_situation(
         fits[sorted(needed & {*fits.data_vars})],
         _Recovery(list(classifiers.values()), sizes, nts, list(pairs.values()), criteria),
@@ -62,6 +83,14 @@ def recovery(
         {"result": "recovery", "nts": nts},
         store,
     )
+
+
+def _rule_key(rule: Any) -> str:
+    """As a model is, a rule of the user's is known by its source and by what it does."""
+    if isinstance(rule, str | Learned) or type(rule).__module__.startswith("pbcm_dask."):
+        return digest(rule)[:8]
+    a, b, delta = stream(0).normal([[1], [-1], [0]], np.geomspace(0.01, 100, 200))
+    return digest(normalised_source(rule), np.asarray(rule(a, b, delta)))[:8]
 
 
 def _needs(classifiers: Any, fits: xr.Dataset, criteria: list[str], nbs: int) -> set[str]:
@@ -107,11 +136,12 @@ class _Recovery:
                 start = time.thread_time()
                 choice = self._choose(fits, list(pair), rule, size)
                 if choice is not None:
-                    rates[:, rule, size, place] = *_rates(choice), time.thread_time() - start
+                    record, spent = Record.of(choice), time.thread_time() - start
+                    rates[:, rule, size, place] = *record.accuracy, *record.cannot_say, spent
             if len(everyone) > 2:
                 choice = self._choose(fits, everyone, rule, size)
             if choice is not None:
-                confusion[rule, size] = (choice[..., None] == everyone).mean(axis=1)
+                confusion[rule, size] = Record.of(choice).confusion
         return dict(zip(_RATES, rates, strict=True)) | {
             "confusion": confusion,
             "inversion": confusion / confusion.sum(axis=-2, keepdims=True),
@@ -127,19 +157,7 @@ class _Recovery:
             np.isnan(each["loss"]).any(axis=1).mean(axis=1).max() > 0.5 for each in (known, unknown)
         ):
             return None
-        return judge(self.rules[rule], known, unknown, self.criteria)
-
-
-def _rates(choice: Integers) -> tuple[float, ...]:
-    decided = (choice != UNDECIDED).sum()
-    accuracy = (choice == np.arange(len(choice))[:, None]).sum() / decided
-    undecided = (choice == UNDECIDED).mean()
-    return (
-        accuracy,
-        np.sqrt(accuracy * (1 - accuracy) / decided),
-        undecided,
-        np.sqrt(undecided * (1 - undecided) / choice.size),
-    )
+        return choose(self.rules[rule], known, unknown, self.criteria)
 
 
 def _parameters(truth: Floats, estimate: Floats) -> Cell:

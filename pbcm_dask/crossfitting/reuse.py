@@ -1,12 +1,14 @@
 """Finding a cross-fit's cells in a store of another shape, by what they hold."""
 
+import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ..storage.manifest import Manifest, differences
+from ..binding.fingerprint import changes
+from ..storage.manifest import Manifest, mismatches
 from ..storage.schema import VARIABLES, Cell, Index, Stage
 from ..storage.store import Location, Store
 from ..vocabulary.errors import StoreError
@@ -15,7 +17,7 @@ _SETTLES_DATA = ("x", "noise", "informed_by")
 
 
 @dataclass(frozen=True)
-class Donor:
+class EarlierStore:
     """A store that is only ever read."""
 
     store: Store
@@ -23,14 +25,26 @@ class Donor:
     """Those that it defines exactly as we do."""
 
     @classmethod
-    def at(cls, location: Location, study: dict[str, Any]) -> Donor:
+    def at(cls, location: Location, study: dict[str, Any]) -> EarlierStore:
         store, old = Store.at(location)
         settled = ("result", "algorithms", "seed")
         was, now = ({key: each.get(key) for key in settled} for each in (old.study, study))
-        if found := list(differences(was, now)):
+        if found := list(mismatches(was, now)):
             raise StoreError(f"{location} was made with {found[0]}, so none of it can be reused.")
-        known = old.study["models"]
-        return cls(store, frozenset(k for k, v in study["models"].items() if known.get(k) == v))
+        same = set()
+        for name, new in study["models"].items():
+            if not (was := old.study["models"].get(name)):
+                continue
+            why = next(changes(name, was, new), None)
+            if not (why or was["outputs"].keys() & new["outputs"].keys()):
+                why = "none of the designs on which this study tried it"
+            if why:
+                warnings.warn(
+                    f"{name} is computed again: {location} was made with {why}.", stacklevel=4
+                )
+            else:
+                same.add(name)
+        return cls(store, frozenset(same))
 
     def replicates(
         self,
@@ -99,14 +113,11 @@ class Donor:
 
 
 def _relabelled(name: str, values: np.ndarray, old: Manifest, labels: dict[str, Any]) -> np.ndarray:
-    for dim in VARIABLES[name].dims:
-        if dim == "point":
-            return values[:, : labels[dim]]
-        return (
-            values[:, [old.labels[dim].index(label) for label in labels[dim]]]
-            if labels[dim]
-            else values[:, :0]
-        )
+    match VARIABLES[name].dims:
+        case (*_, "point"):
+            return values[..., : labels["point"]]
+        case (dim,):
+            return values[:, np.array([old.labels[dim].index(each) for each in labels[dim]], int)]
     return values
 
 

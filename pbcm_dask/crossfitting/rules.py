@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -26,18 +26,56 @@ def among(fits: Cell, models: list[int], replicates: slice) -> Cell:
     return cut | {name: fits[name][models] for name in fits.keys() & {"mdl_penalty"}}
 
 
-def judge(rule: Any, known: Cell, unknown: Cell, criteria: list[str]) -> Integers:
+def choose(rule: Any, known: Cell, unknown: Cell, criteria: list[str]) -> Integers:
     """The position of the model chosen for each data set of `unknown`, or `UNDECIDED`."""
     if isinstance(rule, Learned):
         rule = train(rule, known)
     if isinstance(rule, Trained):
-        choice = _best(rule.probabilities(cases(unknown)))
+        choice = best(rule.probabilities(cases(unknown)))
     elif isinstance(rule, str):
-        choice = _best(merit(rule, unknown, criteria))
+        choice = best(merit(rule, unknown, criteria))
     else:
         choice = _undefeated(rule, known["loss"], _by_data_set(unknown["loss"]))
     failed = np.isnan(_by_data_set(unknown["loss"])).any(axis=1)
     return np.where(failed, UNDECIDED, choice).reshape(len(unknown["loss"]), -1)
+
+
+class Record(NamedTuple):
+    """How a rule did on test cases: the one scorer."""
+
+    confusion: Floats
+    """The share of each generator's cases (down) given to each model (across)."""
+    cases: int
+    """Of each generator."""
+
+    @classmethod
+    def of(cls, choice: Integers) -> Self:
+        return cls((choice[..., None] == np.arange(len(choice))).mean(axis=1), choice.shape[1])
+
+    @property
+    def cannot_say(self) -> tuple[float, float]:
+        """The share left undecided, and its standard error."""
+        share = max(0.0, round(1 - self.confusion.sum(axis=1).mean(), 12))
+        return share, np.sqrt(share * (1 - share) / (self.cases * len(self.confusion)))
+
+    @property
+    def accuracy(self) -> tuple[float, float]:
+        """The share correct among the decided cases, and its standard error."""
+        decided = self.confusion.sum()
+        share = min(self.confusion.trace() / decided, 1.0)
+        return share, np.sqrt(share * (1 - share) / (decided * self.cases))
+
+    @property
+    def guessing(self) -> Floats:
+        """The confusion if each undecided case is shared equally among the models."""
+        undecided = 1 - self.confusion.sum(axis=1, keepdims=True)
+        return self.confusion + undecided.clip(0) / len(self.confusion)
+
+    @property
+    def recovery(self) -> tuple[float, float]:
+        """The share correct with those guesses, and its standard error."""
+        right = self.guessing.diagonal()
+        return right.mean(), np.sqrt((right * (1 - right)).mean() / (self.cases * len(right)))
 
 
 def train(rule: Learned, known: Cell) -> Trained:
@@ -77,7 +115,7 @@ def _by_data_set(array: Floats) -> Floats:
     return moved.reshape(moved.shape[0] * moved.shape[1], *moved.shape[2:])
 
 
-def _best(merits: Floats) -> Integers:
+def best(merits: Floats) -> Integers:
     """A tie, or any missing merit, is no decision."""
     second, first = np.sort(merits, axis=1)[:, -2:].T
     clear = (difference(second, first) > 0) | (np.isinf(first - second) & (first > second))

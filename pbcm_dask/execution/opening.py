@@ -1,5 +1,6 @@
 """Reading a store without the code that made it."""
 
+import json
 import secrets
 from functools import partial as bind
 
@@ -30,12 +31,25 @@ def open(store: Location, partial: bool = False) -> xr.Dataset:
                 f"is damaged: {damaged:,} of {total:,} cells are missing or altered",
                 damaged / total,
             )
+    if manifest.study["result"] == "compare" and not partial:
+        if (result := conclusion_of(handle)) is None:
+            raise _incomplete(store, "is unfinished: its verdict is missing", 1 / (total + 1))
+        return result
     token = secrets.token_hex(16)  # a store may have grown since a cluster last read it
     lazy = {
         stage.name: Cells(stage, bind(_read, handle, stage, partial), None).lazy(token)
         for stage in stages
     }
     return as_dataset(manifest, lazy).assign_attrs({"partial": 1} if partial else {})
+
+
+def conclusion_of(store: Store) -> xr.Dataset | None:
+    content = store.load_conclusion()
+    return xr.Dataset.from_dict(json.loads(content)) if content else None
+
+
+def conclude(store: Store, result: xr.Dataset) -> None:
+    store.save_conclusion(json.dumps(result.to_dict()).encode())
 
 
 def _read(store: Store, stage: Stage, partial: bool, index: Index) -> Cell:

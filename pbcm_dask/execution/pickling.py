@@ -1,5 +1,7 @@
 """Getting a user's code to workers that cannot import it."""
 
+import copyreg
+import operator
 import os
 import site
 import sys
@@ -7,11 +9,16 @@ import sysconfig
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
+from types import LazyImportType
 from typing import Any
 
 import cloudpickle
 
 from ..vocabulary.errors import InputError
+from ..vocabulary.functions import resolved
+
+# A `lazy import` that has not been used yet travels as what it stands for.
+copyreg.pickle(LazyImportType, lambda name: (operator.getitem, ([resolved(name)], 0)))
 
 
 def send_whole(functions: Iterable[Any] = ()) -> None:

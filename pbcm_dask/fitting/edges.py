@@ -5,14 +5,15 @@ is flat beyond. The optimum often lies on that kink, where Newton's method stall
 kink off, and slide the rounding until its optimum lies on the edge: the method of multipliers.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from ..binding.bound import Fits, Problem
+from ..binding.bound import BoundModel, Fits
 from ..vocabulary.arrays import Floats
-from ..vocabulary.losses import Data, Objective
-from ..vocabulary.noise import Likelihood
+from ..vocabulary.data import Data
+from ..vocabulary.losses import Loss, Objective
 from .polish import polish
 
 _WIDTHS = (1e-3, 1e-3, 1e-4, 1e-4)
@@ -27,8 +28,11 @@ class _Rounded(Objective):
     that steepness which the parabola has on the edge.
     """
 
-    exact: Likelihood
+    exact: Loss
     width: float
+
+    def of(self, data: Data) -> Self:
+        return replace(self, exact=self.exact.of(data))
 
     def terms(self, mean: Floats, y: Floats) -> Floats:
         observed, _, steepness, held = y.reshape(4, *mean.shape)
@@ -51,28 +55,29 @@ class _Rounded(Objective):
         return depth, np.clip(held + depth / self.width, 0, 1)
 
 
-def settle_on_edges(problem: Problem, data: Data, fits: Fits, most_steps: int) -> None:
+def settle_on_edges(bound: BoundModel, data: Data, fits: Fits, most_steps: int) -> None:
     """Improve, in place, the fits that ended near a kink."""
-    loss, table = problem.loss, problem.table
-    if not isinstance(loss, Likelihood) or table is None:
+    loss, (below, above) = bound.loss, bound.passes_limits()
+    if not (below or above):
         return
     low, high = loss.limits
-    outward = (data.y >= high) * (table.means > high).any() * 1.0
-    outward -= (data.y <= low) * (table.means < low).any()
+    outward = ((data.y >= high) * above * 1.0 - (data.y <= low) * below) * (data.counted > 0)
     which = np.flatnonzero(outward.any(axis=0) & np.isfinite(fits.total))
     if which.size:
-        gap = np.abs(problem.source.predict(fits.values[:, which]) - data.y[:, which])
+        gap = np.abs(bound.predict(fits.values[:, which], data.take(which)) - data.y[:, which])
         which = which[(outward[:, which] * (gap < _WIDTHS[0])).any(axis=0)]
     if not which.size:
         return
     data, values, outward = data.take(which), fits.values[:, which], outward[:, which]
-    floor, everyone = loss.floor(data), np.arange(data.size)
-    steepness = np.abs(outward * loss.derivatives(data.y, data.y)[0])
-    stacked = Data(np.vstack([data.y, outward, steepness, 0.5 + 0 * outward]), data.weight)
+    floor, everyone = bound.floor(data), np.arange(data.size)
+    steepness = np.abs(outward * loss.of(data).derivatives(data.y, data.y)[0])
+    stacked = np.vstack([data.y, outward, steepness, 0.5 + 0 * outward])
+    extended = data._replace(columns={"y": stacked})
     for width in _WIDTHS:
         rounded = _Rounded(loss, width)
-        values = polish(problem, rounded, stacked, floor, everyone, values, most_steps).values.T
-        stacked.y[-len(data.y) :] = rounded.position(problem.source.predict(values), stacked.y)[1]
-    total = problem.total_at(values, data)
+        found = polish(bound, extended, floor, everyone, values, most_steps, objective=rounded)
+        values = found.values.T
+        stacked[-data.rows :] = rounded.position(bound.predict(values, data), stacked)[1]
+    total = bound.total(values, data)
     better = total < fits.total[which]
     fits.total[which[better]], fits.values[:, which[better]] = total[better], values[:, better]

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from ..binding.bound import Fits, Problem
+from ..binding.bound import BoundModel, Fits
 from ..vocabulary.arrays import Keys
+from ..vocabulary.data import Data
 from ..vocabulary.design import as_design
 from ..vocabulary.errors import whole
-from ..vocabulary.losses import Data
-from ..vocabulary.model import Model, Simulator
+from ..vocabulary.model import Model
 
 MOST_ROWS = 2**22
 
@@ -31,16 +31,16 @@ class Fitter(ABC):
             object.__setattr__(self, "over", as_design(self.over))
 
     @abstractmethod
-    def __call__(self, problem: Problem, data: Data, keys: Keys) -> Fits:
+    def __call__(self, bound: BoundModel, data: Data, keys: Keys) -> Fits:
         """Fit each data set as if it were alone, with its key as the only source of chance."""
 
-    def refined(self, problem: Problem, data: Data, fits: Fits, keys: Keys) -> Fits:
+    def refined(self, bound: BoundModel, data: Data, fits: Fits, keys: Keys) -> Fits:
         """The fits to report for observed data, which deserve more than a replicate does."""
         return fits
 
     def table(self, model: Model) -> int:
         """How many rows this model's table has, or 0 if none is needed."""
-        rows = self.rows or self.default_rows(len(model.priors), isinstance(model, Simulator))
+        rows = self.rows or self.default_rows(len(model.priors), not model.has_likelihood)
         return min(2 ** (rows - 1).bit_length(), MOST_ROWS)
 
     def evaluations(self, parameters: int) -> int:

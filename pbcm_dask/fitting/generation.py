@@ -4,72 +4,73 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..binding.bound import Problem
-from ..binding.formula import Curve
-from ..binding.simulator import Simulation
+from ..binding.bound import BoundModel
 from ..binding.table import undefined
-from ..vocabulary.arrays import Floats
-from ..vocabulary.losses import Data
-from ..vocabulary.model import Model
+from ..vocabulary.arrays import Floats, Integers
+from ..vocabulary.data import Data
 from ..vocabulary.noise import Proportions
-from ..vocabulary.situation import Situation
 from ..vocabulary.streams import drawn_keys, stream
 
-Draw = Callable[[int, np.random.Generator], Floats]
+type Draw = Callable[[int, np.random.Generator], Floats]
 """Makes so many parameter sets, one to a column."""
 
 _ATTEMPTS = 1000
+_MOST_DESIGNS = 32
 
 
-def from_prior(model: Model) -> Draw:
-    return lambda count, rng: model.at(rng.uniform(1e-16, 1, (len(model.priors), count)))
+def designs_of(bound: BoundModel, replicates: range) -> Integers:
+    """Replicates take the designs in turn. Many designs are sampled evenly."""
+    used = min(len(bound.points), _MOST_DESIGNS)
+    return np.arange(replicates.start, replicates.stop) % used * len(bound.points) // used
 
 
-def from_resamples(problem: Problem, situation: Situation) -> Draw:
+def generate(bound: BoundModel, seed: int, replicates: range) -> tuple[Floats, Data]:
+    """The true values and the data of these replicates, one to a column.
+
+    Replicates are always made in the same whole blocks, whichever of them are asked for.
+    """
+    size = bound.block
+    draw = bound.space.draw if bound.situation.informed_by is None else _from_resamples(bound)
+    blocks = [
+        _block(bound, draw, designs_of(bound, range(b * size, (b + 1) * size)), stream(seed, b))
+        for b in range(replicates.start // size, (replicates.stop - 1) // size + 1)
+    ]
+    truth, data = zip(*blocks, strict=True)
+    wanted = slice(replicates.start % size, replicates.start % size + len(replicates))
+    return np.hstack(truth)[:, wanted], Data.joined(data).take(wanted)
+
+
+def _from_resamples(bound: BoundModel) -> Draw:
     """The data-informed PBCM: resample trials where they are known, otherwise rows, and fit."""
+    situation = bound.situation
     assert situation.informed_by is not None
     observed, noise = situation.informed_by[:, None], situation.noise
 
     def draw(count: int, rng: np.random.Generator) -> Floats:
         y, points = observed.repeat(count, axis=1), len(observed)
         if isinstance(noise, Proportions) and noise.runs is not None and np.max(noise.runs) > 1:
-            data = Data(noise.sample(noise.normalise(y), rng))
+            data = Data.of(noise.sample(noise.normalise(y), rng))
         else:
-            data = Data(
+            data = Data.of(
                 y, rng.multinomial(points, np.full(points, 1 / points), count).T.astype(float)
             )
-        values: Floats = situation.fit(problem, data, drawn_keys(rng, count)).values
+        values: Floats = situation.fit(bound, data, drawn_keys(rng, count)).values
         return values
 
     return draw
 
 
-def generate(
-    source: Curve | Simulation, draw: Draw, seed: int, replicates: range
-) -> tuple[Floats, Floats]:
-    """The true values and the data of these replicates, one to a column.
-
-    Replicates are always made in the same whole blocks, whichever of them are asked for.
-    """
-    first, last = replicates.start // source.block, (replicates.stop - 1) // source.block
-    blocks = [_block(source, draw, stream(seed, block)) for block in range(first, last + 1)]
-    skipped = replicates.start - first * source.block
-    truth, y = (
-        np.hstack(each)[:, skipped:][:, : len(replicates)] for each in zip(*blocks, strict=True)
-    )
-    return truth, y
-
-
 def _block(
-    source: Curve | Simulation, draw: Draw, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
+    bound: BoundModel, draw: Draw, design: Integers, rng: np.random.Generator
+) -> tuple[Floats, Data]:
     """Values at which the model is not finite are drawn again."""
-    truth = draw(source.block, rng)
-    y = source.sample(truth, rng)
+    truth = draw(len(design), rng)
+    data = bound.simulate(truth, design, rng)
     for _ in range(_ATTEMPTS):
-        again = np.flatnonzero(~np.isfinite(y).all(axis=0))
+        again = np.flatnonzero(~np.isfinite(data.y).all(axis=0))
         if not again.size:
-            return truth, y
+            return truth, data
         truth[:, again] = draw(again.size, rng)
-        y[:, again] = source.sample(truth[:, again], rng)
-    raise undefined(source.model, source.design, y)
+        for name, column in bound.simulate(truth[:, again], design[again], rng).columns.items():
+            data.columns[name][:, again] = column
+    raise undefined(bound.model, bound.situation.design, data.y)

@@ -7,14 +7,14 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..binding.bound import Fits, Problem
+from ..binding.bound import BoundModel, Fits
 from ..numerics.kernels import kernel
 from ..numerics.sobol import sobol
 from ..numerics.tiles import joined, tiles
 from ..vocabulary.arrays import Floats, Integers, Keys
+from ..vocabulary.data import Data
 from ..vocabulary.errors import whole
-from ..vocabulary.losses import Data
-from ..vocabulary.model import Model, Simulator
+from ..vocabulary.model import Model
 from .fitter import Fitter
 
 
@@ -33,40 +33,41 @@ class Metropolis(Fitter):
         whole("swaps", self.swaps, 1, 10**7)
 
     def table(self, model: Model) -> int:
-        return super().table(model) if isinstance(model, Simulator) and not self.exact else 0
+        return super().table(model) if not (model.has_likelihood or self.exact) else 0
 
     def evaluations(self, parameters: int) -> int:
         return self.swaps
 
-    def __call__(self, problem: Problem, data: Data, keys: Keys) -> Fits:
+    def __call__(self, bound: BoundModel, data: Data, keys: Keys) -> Fits:
         batches = tiles(data.size, len(data.y))
-        return Fits(*joined(self._walk(problem, data.take(b), keys[b]) for b in batches))
+        return Fits(*joined(self._walk(bound, data.take(b), keys[b]) for b in batches))
 
-    def _walk(self, problem: Problem, data: Data, keys: Keys) -> Fits:
-        model, loss, table = problem.model, problem.loss, problem.table
-        data, points = Data(np.ascontiguousarray(data.y), data.weight), data.points
+    def _walk(self, bound: BoundModel, data: Data, keys: Keys) -> Fits:
+        space, loss, table = bound.space, bound.loss, bound.unit
+        data, points = data.contiguous(), data.points
         if table is None:
-            place = model.at
+            place = space.at
 
-            def predict(unit: Floats) -> Floats:
-                return problem.source.predict(place(unit), keys)  # one fit, one set of draws
+            def total_at(unit: Floats) -> Floats:
+                means = bound.predict(place(unit), data, keys)  # one fit, one set of draws
+                return loss.of(data).total(means, data)
 
         else:
-            row_of = _nearest_row(*table.unit.shape)
+            row_of = _nearest_row(*table.shape)
 
             def place(unit: Floats) -> Floats:
-                return model.at(table.unit[:, row_of(unit)])
+                return space.at(table[:, row_of(unit)])
 
-            def predict(unit: Floats) -> Floats:
-                return table.means.take(row_of(unit), axis=1)
+            def total_at(unit: Floats) -> Floats:
+                return bound.total_of_rows(row_of(unit), data)
 
-        proposal, here, best = np.full((3, len(model.priors), data.size), 0.5)
+        proposal, here, best = np.full((3, len(space), data.size), 0.5)
         level, least, total = np.full((3, data.size), np.inf)
         state = keys.copy()
         for _ in range(self.swaps + 1):
-            _swap(state, total, loss.nats(total, points), proposal, here, level, best, least)
-            total = loss.total(predict(proposal), data)
-        _swap(state, total, loss.nats(total, points), proposal, here, level, best, least)
+            _swap(state, total, loss.profile_nll(total, points), proposal, here, level, best, least)
+            total = total_at(proposal)
+        _swap(state, total, loss.profile_nll(total, points), proposal, here, level, best, least)
         return Fits(*(np.where(least < np.inf, each, np.nan) for each in (least, place(best))))
 
 
@@ -74,7 +75,7 @@ class Metropolis(Fitter):
 def _swap(
     state: Keys,
     total: Floats,
-    energy: Floats,
+    nll: Floats,
     proposal: Floats,
     here: Floats,
     level: Floats,
@@ -85,15 +86,15 @@ def _swap(
     k, n = proposal.shape
     accepted, improved, reach = np.empty(n, np.bool_), total < least, np.empty(n)
     for b in range(n):
-        rise = energy[b] - level[b]
+        rise = nll[b] - level[b]
         # exp(-rise), to 1% wherever it matters, in a form that vectorises.
         chance = max(0.0, 1 - rise / 1024) if rise > 0 else 1.0
         for _ in range(10):
             chance *= chance
         state[b], draw = _uniform(state[b])
         size = int(8 * draw)  # one draw picks the size of the next step, and its rest the fate
-        accepted[b] = (8 * draw - size < chance) & (energy[b] < np.inf)
-        level[b] = energy[b] if accepted[b] else level[b]
+        accepted[b] = (8 * draw - size < chance) & (nll[b] < np.inf)
+        level[b] = nll[b] if accepted[b] else level[b]
         least[b] = total[b] if improved[b] else least[b]
         reach[b] = (128 >> size) / 256
     for i in range(k):

@@ -2,37 +2,23 @@
 
 import numpy as np
 
-from ..binding.bound import Problem
-from ..binding.finite_differences import derivatives, probes
+from ..binding.bound import BoundModel
 from ..numerics.tiles import tiles
 from ..vocabulary.arrays import Floats, Integers
-from ..vocabulary.losses import Data, Objective
+from ..vocabulary.data import Data
+from ..vocabulary.losses import Objective
 from . import steps
 
 
-def local_shape(
-    problem: Problem, objective: Objective, data: Data, trial: Floats, which: Integers
-) -> tuple[Floats, Floats, Floats]:
-    """The total, its gradient and its expected curvature at these rows of `trial`."""
-    values = probes(trial, which, problem.box)
-    means = problem.source.predict(values)
-    centre = np.ascontiguousarray(means[:, : data.size])
-    slope, weight = objective.derivatives(centre, data.y)
-    if data.weight is not None:
-        slope, weight = slope * data.weight, weight * data.weight
-    shape = derivatives(values, *map(np.ascontiguousarray, (means, slope, weight)))
-    return objective.total(centre, data), *shape
-
-
 def polish(
-    problem: Problem,
-    objective: Objective,
+    bound: BoundModel,
     data: Data,
     floor: Floats,
     owner: Integers,
     start: Floats,
     most_steps: int,
     rivals: steps.Optima | None = None,
+    objective: Objective | None = None,
 ) -> steps.Optima:
     """Walk downhill from each column of `start`, on the data set that `owner` names.
 
@@ -42,7 +28,7 @@ def polish(
     walkers = steps.Walkers(
         best=np.full((count, k), np.nan),
         total=np.full(count, np.inf),
-        trial=np.clip(start.T, problem.box[0], problem.box[1], order="C"),
+        trial=np.clip(start.T, bound.space.box[0], bound.space.box[1], order="C"),
         gradient=np.zeros((count, k)),
         curvature=np.zeros((count, k, k)),
         correction=np.zeros((count, k, k)),
@@ -58,21 +44,20 @@ def polish(
     )
 
     def step(which: Integers) -> Integers:
-        shape = local_shape(problem, objective, data.take(owner[which]), walkers.trial, which)
-        return which[steps.advance(walkers, which, *shape, problem.box)]
+        shape = bound.quadratic(walkers.trial[which].T, data.take(owner[which]), objective)
+        return which[steps.advance(walkers, which, *shape, bound.space.box)]
 
-    going, numbers_each = np.arange(count), (k + 1) * max(len(data.y), k)
+    going, numbers_each = np.arange(count), (k + 1) * max(data.rows, k)
     for _ in range(most_steps):
         if not going.size:
             break
         going = np.concatenate([step(going[tile]) for tile in tiles(going.size, numbers_each)])
     # The step that was too small to go on for still doubles the estimate's correct digits.
     ended = np.flatnonzero(~walkers.joined & (walkers.expected > 0))
-    for tile in tiles(ended.size, len(data.y)):
+    for tile in tiles(ended.size, data.rows):
         which = ended[tile]
-        last = objective.total(
-            problem.source.predict(walkers.trial[which].T), data.take(owner[which])
-        )
+        some, values = data.take(owner[which]), walkers.trial[which].T
+        last = (objective or bound.loss).of(some).total(bound.predict(values, some), some)
         better = last <= walkers.total[which]
         which = which[better]
         walkers.total[which], walkers.best[which] = last[better], walkers.trial[which]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from ..binding.formula import Curve
+from ..binding.kinds import bind
 from ..comparison.compare import compare
 from ..comparison.fit import fit
 from ..models.practice import GPE, PPM2, PPM3, PPM1a
@@ -16,11 +16,12 @@ from ..models.schedules import STABILITIES, schedule
 from ..numerics.tiles import quietly_on_one_core
 from ..reading.sources import read_table
 from ..vocabulary.arrays import Floats
-from ..vocabulary.design import as_design
+from ..vocabulary.data import Data
 from ..vocabulary.errors import InputError
 from ..vocabulary.gaussian import Gaussian
 from ..vocabulary.model import Model, as_models
 from ..vocabulary.noise import Noise
+from ..vocabulary.situation import Situation
 from ..vocabulary.streams import seed_for, settle_seed, stream
 
 _KEPT = [
@@ -172,12 +173,12 @@ def _named(data: Any) -> Mapping[str, Any]:
 def _synthetic(stability: str, noise: Noise | None, seed: int) -> dict[str, DataSet]:
     if stability not in STABILITIES:
         raise InputError(f"Without data, stability must be {' or '.join(STABILITIES)}.")
-    found, drawn = {}, Curve.check(PPM3, noise or Gaussian(0.03))
+    found, drawn = {}, noise or Gaussian(0.03)
     drawn.check_points(None)
     for name, x in _SYNTHETIC.items():
         x = x | {"stability": STABILITIES[stability](**x)}
-        curve, rng = Curve(PPM3, as_design(x), drawn), stream(seed_for(seed, name))
-        y = curve.sample(np.array([[0.6], [0.3], [0.2]]), rng)[:, 0]
+        bound, rng = bind(PPM3, Situation(x, drawn)), stream(seed_for(seed, name))
+        y = bound.simulate(np.array([[0.6], [0.3], [0.2]]), np.zeros(1, int), rng).y[:, 0]
         found[name] = DataSet(x, y, noise or Gaussian())
     return found
 
@@ -186,6 +187,8 @@ def _examine(models: tuple[Model, ...], data: DataSet, replicates: int, seed: in
     """The verdict and the criteria, then the paper's measures of fit and of validation."""
     x, y, noise = data
     models = tuple(_on_scale(model, y) for model in models)
+    if not any("stability" in model.inputs for model in models):
+        x = {name: column for name, column in x.items() if name != "stability"}
     compared = compare(models, x=x, y=y, noise=noise, replicates=replicates, seed=seed)
     held = np.arange(len(y)) % 2 == 1
     calibrated = fit(models, x, np.where(held, np.nan, y), noise, seed=seed).estimate
@@ -194,7 +197,8 @@ def _examine(models: tuple[Model, ...], data: DataSet, replicates: int, seed: in
         for row, model in zip(predicted, models, strict=True):
             if compared.score.sel(criterion="cv", model=model.name).notnull():
                 values = calibrated.sel(model=model.name, parameter=list(model.parameters))
-                row[:] = Curve(model, as_design(x), noise).expect(values.values[:, None])[:, 0]
+                bound = bind(model, Situation(x, noise))
+                row[:] = bound.expect(values.values[:, None], Data.of(y[:, None]))[:, 0]
         rmsd, r2 = _agreement(compared.prediction.values, y)
         cv_rmsd, cv_r2 = _agreement(predicted[:, held], y[held])
     measures = {"rmsd": rmsd, "r2": r2, "cv_rmsd": cv_rmsd, "cv_r2": cv_r2}

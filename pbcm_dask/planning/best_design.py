@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..binding.kinds import count_points
+from ..binding.kinds import layout_of
 from ..crossfitting.crossfit import provenance
 from ..fitting.search import with_fitter
 from ..vocabulary.arrays import Floats, Integers
@@ -20,12 +20,12 @@ from ..vocabulary.multinomial import Multinomial
 from ..vocabulary.noise import Noise, Proportions, Runs
 from ..vocabulary.situation import Situation, describe
 from ..vocabulary.streams import settle_seed
-from .design_scores import Contest
-from .design_search import START, Race
+from .design_scores import RecoveryEstimator
+from .design_search import START, DesignSearch
 from .design_space import as_space
-from .trial_search import climb_to
+from .trial_search import fewest_trials
 
-_HEATS = 16
+_QUICK_SHARE = 16
 """A search's quick looks get this many times fewer replicates than the final count."""
 
 
@@ -49,7 +49,7 @@ def best_design(
     the number of designs tried. The recovery of `x` and of the winner is then counted on
     `replicates` fresh data sets from each model.
     """
-    contest, start = _setting(models, x, noise, fit, replicates, seed)
+    estimator, start = _checked(models, x, noise, fit, replicates, seed)
     if isinstance(noise, Multinomial):
         raise InputError("The points of a Multinomial are categories, which cannot be moved.")
     settings = [getattr(noise, name) for name in noise.by_point]
@@ -57,9 +57,11 @@ def best_design(
     if any(len(setting) != start.design.rows for setting in by_point):
         raise InputError("best_design needs one number of runs, or one for each row of x.")
     space = as_space(start.design, candidates, ranges, not any(map(np.ptp, by_point)))
-    race = Race(contest, space, start, replicates // _HEATS, whole("effort", effort, 1, 100))
-    situations = [race.situation(choice) for choice in (START, race.winner())]
-    recovery, error = contest.counted(situations, replicates)
+    search = DesignSearch(
+        estimator, space, start, replicates // _QUICK_SHARE, whole("effort", effort, 1, 100)
+    )
+    situations = [search.situation(choice) for choice in (START, search.winner())]
+    recovery, error = estimator.counted(situations, replicates)
     trials = np.broadcast_to(_trials(noise), (2, start.design.rows))
     return xr.Dataset(
         _predictors([situation.design for situation in situations])
@@ -67,10 +69,10 @@ def best_design(
             "trials": (("design", "point"), trials.copy()),
             "recovery": ("design", recovery),
             "recovery_se": ("design", error),
-            "candidate_recovery": ("candidate", [race.recovery(each) for each in race.entrants]),
+            "candidate_recovery": ("candidate", [search.recovery(each) for each in search.tried]),
         },
         {"design": ["start", "found"]},
-        _attrs("best_design", contest, noise, replicates),
+        _attrs("best_design", estimator, noise, replicates),
     )
 
 
@@ -91,12 +93,12 @@ def trials_needed(
     `Gaussian`'s sd is that of one trial, and a point is the mean of its trials. If `most` trials
     at a point do not suffice, `reached` is False, and the result describes that many.
     """
-    contest, start = _setting(models, x, noise, fit, replicates, seed)
+    estimator, start = _checked(models, x, noise, fit, replicates, seed)
     if not isinstance(noise, Proportions | Runs | Gaussian):
         raise InputError(f"{describe(noise)} has no trials. Repeat points of x instead.")
-    if not 1 / len(contest.models) < share("recovery", recovery) <= 0.999:
+    if not 1 / len(estimator.models) < share("recovery", recovery) <= 0.999:
         raise InputError(
-            f"recovery must lie above guessing (1 in {len(contest.models)}) and be at most "
+            f"recovery must lie above guessing (1 in {len(estimator.models)}) and be at most "
             f"0.999, not {recovery}."
         )
     most, given = whole("most", most, 1, 10**9), int(np.max(_trials(noise)))
@@ -104,12 +106,14 @@ def trials_needed(
     def situation(trials: int) -> Situation:
         return replace(start, noise=_with_trials(noise, trials))
 
-    def measure(rungs: list[int], length: int) -> Floats:
-        return contest.expected([*map(situation, rungs)], length * replicates // _HEATS, length)
+    def measure(counts: list[int], length: int) -> Floats:
+        return estimator.expected(
+            [*map(situation, counts)], length * replicates // _QUICK_SHARE, length
+        )
 
-    needed, tried = climb_to(recovery, measure, given, most)
+    needed, tried = fewest_trials(recovery, measure, given, most)
     found, each = situation(needed or most), _scaled(noise, needed or most)
-    (counted,), (error,) = contest.counted([found], replicates)
+    (counted,), (error,) = estimator.counted([found], replicates)
     return xr.Dataset(
         {
             "trials": ("point", each) if each.ndim else each,
@@ -119,18 +123,18 @@ def trials_needed(
             "tried_recovery": ("tried", list(tried.values())),
         },
         {"tried": list(tried)},
-        _attrs("trials_needed", contest, found.noise, replicates) | {"target": recovery},
+        _attrs("trials_needed", estimator, found.noise, replicates) | {"target": recovery},
     )
 
 
-def _setting(
+def _checked(
     models: Sequence[Model], x: Any, noise: Noise, fit: Any, replicates: int, seed: int | None
-) -> tuple[Contest, Situation]:
-    whole("replicates", replicates, 30 * _HEATS, 10**6)
-    contest = Contest(as_models(models, least=2), settle_seed(seed))
+) -> tuple[RecoveryEstimator, Situation]:
+    whole("replicates", replicates, 30 * _QUICK_SHARE, 10**6)
+    estimator = RecoveryEstimator(as_models(models, least=2), settle_seed(seed))
     start = with_fitter(Situation(x, noise, fit))
-    count_points(contest.models, start)
-    return contest, start
+    layout_of(estimator.models, start)
+    return estimator, start
 
 
 def _trials(noise: Noise) -> Any:
@@ -167,12 +171,14 @@ def _predictors(designs: list[Design]) -> dict[str, Any]:
     return found
 
 
-def _attrs(result: str, contest: Contest, noise: Noise, replicates: int) -> dict[str, Any]:
+def _attrs(
+    result: str, estimator: RecoveryEstimator, noise: Noise, replicates: int
+) -> dict[str, Any]:
     return provenance() | {
         "result": result,
-        "seed": contest.seed,
-        "models": json.dumps({model.name: model.settings for model in contest.models}),
+        "seed": estimator.seed,
+        "models": json.dumps({model.name: model.settings for model in estimator.models}),
         "noise": describe(noise),
-        "rule": "evidence" if contest.has_evidence else "Learned",
-        "tested": replicates if contest.has_evidence else replicates - replicates // 2,
+        "rule": "evidence" if estimator.has_evidence else "Learned",
+        "tested": replicates if estimator.has_evidence else replicates - replicates // 2,
     }

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..binding.kinds import count_points
+from ..binding.kinds import layout_of
 from ..vocabulary.situation import Situation
 from ..vocabulary.streams import seed_for, stream
-from .design_scores import Contest
+from .design_scores import RecoveryEstimator
 from .design_space import Choice, Space
 
 START: Choice = ()
@@ -21,17 +21,17 @@ _MOST_SHARED_POINTS = 256
 
 
 @dataclass
-class Race:
+class DesignSearch:
     """Many designs get a few replicates. The leaders get more, and are varied to make the next."""
 
-    contest: Contest
+    estimator: RecoveryEstimator
     space: Space
     start: Situation
     replicates: int
-    """Of a design's first heat."""
+    """Of a design's first round."""
     effort: int
     _won: dict[Choice, float] = field(default_factory=lambda: defaultdict(float))
-    _heats: Counter[Choice] = field(default_factory=Counter)
+    _rounds: Counter[Choice] = field(default_factory=Counter)
 
     def winner(self) -> Choice:
         if everything := self.space.everything(150 * self.effort):
@@ -44,17 +44,17 @@ class Race:
         return max(finalists, key=self.recovery)
 
     def recovery(self, choice: Choice) -> float:
-        return self._won[choice] / self._heats[choice]
+        return self._won[choice] / self._rounds[choice]
 
     @property
-    def entrants(self) -> list[Choice]:
+    def tried(self) -> list[Choice]:
         return [choice for choice in self._won if choice != START]
 
     def situation(self, choice: Choice) -> Situation:
         return replace(self.start, x=self.space.columns(choice)) if choice else self.start
 
     def _evolve(self) -> None:
-        space, rng = self.space, stream(seed_for(self.contest.seed, "search"))
+        space, rng = self.space, stream(seed_for(self.estimator.seed, "search"))
         self._run(space.drawn(rng) for _ in range(2 * _CHILDREN * self.effort))
         for _ in range(5 + min(space.points * len(space.shape) // 4, 10)):
             parents = self._leaders(_PARENTS)
@@ -69,21 +69,21 @@ class Race:
     def _run(self, choices: Iterable[Choice], length: int = 1) -> None:
         choices = list(dict.fromkeys(choices))
         situations = self._sharing_tables(choices)
-        found = self.contest.expected(situations, length * self.replicates, self._heats.total())
+        found = self.estimator.expected(situations, length * self.replicates, self._rounds.total())
         for choice, recovery in zip(choices, found, strict=True):
             self._won[choice] += length * recovery
-            self._heats[choice] += length
+            self._rounds[choice] += length
 
     def _sharing_tables(self, choices: list[Choice]) -> list[Situation]:
-        """A simulator's table is costly, so the early heats make one for all of their points."""
+        """A simulator's table is costly, so the early rounds make one for all of their points."""
         situations, start = [self.situation(choice) for choice in choices], self.start
         union = tuple(sorted({point for choice in choices for point in choice}))
         if (
-            self.contest.has_evidence
+            self.estimator.has_evidence
             or START in choices
             or len(union) > _MOST_SHARED_POINTS
             or np.ndim(start.noise.runs)
-            or count_points(self.contest.models, start) != start.design.rows
+            or layout_of(self.estimator.models, start).points != start.design.rows
             or any(column.ndim > 1 for column in start.design.columns.values())
         ):
             return situations

@@ -14,32 +14,32 @@ _QUICK, _CLOSE = 2, 8
 _SPAN = 2 ** np.linspace(-1.5, 1.5, 7)
 
 
-def climb_to(
+def fewest_trials(
     target: float, measure: Measure, start: int, most: int
 ) -> tuple[int | None, dict[int, float]]:
     """The fewest trials that suffice, if `most` do, and all that was measured on the way."""
     tried: dict[int, float] = {}
 
-    def look(rungs: list[int], length: int) -> Floats:
-        found = measure(rungs, length)
-        tried.update(zip(rungs, found.tolist(), strict=True))
+    def look(counts: list[int], length: int) -> Floats:
+        found = measure(counts, length)
+        tried.update(zip(counts, found.tolist(), strict=True))
         return found
 
-    rung = min(start, most)
-    falling = look([rung], _QUICK)[0] >= target
-    while rung != (1 if falling else most):
-        rung = max(rung // 4, 1) if falling else min(4 * rung, most)
-        if (look([rung], _QUICK)[0] >= target) != falling:
+    count = min(start, most)
+    falling = look([count], _QUICK)[0] >= target
+    while count != (1 if falling else most):
+        count = max(count // 4, 1) if falling else min(4 * count, most)
+        if (look([count], _QUICK)[0] >= target) != falling:
             break
 
     # A quick look can mislead where the curve is flat, so widen until the crossing is inside.
     close: list[int] = []
-    middle = rung * 2 if falling else rung / 2
+    middle = count * 2 if falling else count / 2
     while True:
         new = sorted({*np.clip(middle * _SPAN, 1, most).round().astype(int).tolist()} - {*close})
         look(new, _CLOSE)
         close = sorted(close + new)
-        needed = _crossing(close, [tried[rung] for rung in close], target)
+        needed = _crossing(close, [tried[count] for count in close], target)
         if needed is None and close[-1] < most:
             middle = 4 * close[-1]
         elif needed == close[0] > 1:

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from .schema import Stage
+lazy from ..binding.fingerprint import changes
 
-FORMAT = 1
+FORMAT = 2
 """The layout on disk. Every later release opens every earlier format."""
-ALGORITHMS = 1
+ALGORITHMS = 2
 """Raised whenever the same study would give other numbers. Such stores open, but do not resume."""
 PRIVATE = "checkpoint"
 """The group that holds the manifest, the receipts and the simulators' tables."""
@@ -64,7 +65,7 @@ def receipts_of(stage: Stage) -> str:
     return f"{PRIVATE}/{stage.name}_receipts"
 
 
-def differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+def mismatches(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     """How a stored study differs from a new one, in phrases that follow "was made with"."""
     for key in {**old, **new}:
         was, now = old.get(key), new.get(key)
@@ -72,36 +73,22 @@ def differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
             continue
         if key == "models" and was and now and list(was) == list(now):
             for name in was:
-                yield from _model_differences(name, was[name], now[name])
+                yield from changes(name, was[name], now[name])
         elif key == "situations" and old.get("factors") == new.get("factors"):
-            yield from _situation_differences(new["factors"], was, now)
+            yield from _situation_mismatches(new["factors"], was, now)
         elif isinstance(was, dict) and isinstance(now, dict) and list(was) == list(now):
-            yield from differences(was, now)
+            yield from mismatches(was, now)
         else:
             yield f"{key} {_shown(was)}, not {_shown(now)}"
+            if key in ("result", "algorithms"):  # the rest is not comparable
+                return
 
 
-def _model_differences(name: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
-    for setting in {**old["settings"], **new["settings"]}:
-        was, now = (each["settings"].get(setting, "absent") for each in (old, new))
-        if was != now:
-            yield f"{name}'s {setting} {'in' if was[0] == '(' else 'as'} {was}, not {now}"
-    for used in {**old["uses"], **new["uses"]}:
-        if old["uses"].get(used) != new["uses"].get(used):
-            yield (
-                f"other code for {name} (or under another version of Python)"
-                if used == "code"
-                else f"another value of {used}, which {name} uses"
-            )
-    if old["kind"] != new["kind"]:
-        yield f"{name} as a {old['kind'].lower()}"
-
-
-def _situation_differences(factors: dict[str, list[Any]], old: Any, new: Any) -> Iterator[str]:
+def _situation_mismatches(factors: dict[str, list[Any]], old: Any, new: Any) -> Iterator[str]:
     places = np.ndindex(*map(len, factors.values()))
     for place, was, now in zip(places, old, new, strict=True):
         levels = [f"{k}={v[i]}" for (k, v), i in zip(factors.items(), place, strict=True)]
-        for phrase in differences(was, now):
+        for phrase in mismatches(was, now):
             yield f"{phrase}, at {', '.join(levels)}" if levels else phrase
 
 

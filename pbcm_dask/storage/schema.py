@@ -29,6 +29,7 @@ _OWN = ("generator", "parameter")
 VARIABLES = {
     "truth": Variable(("parameter",), "generating parameter values"),
     "y": Variable(("point",), "simulated data"),
+    "recorded": Variable(("record", "point"), "every simulated response and outcome"),
     "loss": Variable((), "least loss found; NaN if the fit failed"),
     "estimate": Variable(("parameter",), "fitted parameter values"),
     "evidence": Variable((), "log marginal likelihood"),
@@ -61,9 +62,25 @@ VARIABLES = {
     "violated": Variable(_TEST, "p_value is below alpha / family", "bool"),
 }
 
+OBSERVED = {
+    "loss": Variable((), "loss at the estimate; a simulator's is measured on fresh runs"),
+    "raw_loss": Variable((), "loss as the cross-fit's fitter finds it"),
+    "raw_estimate": Variable(("parameter",), "estimate as the cross-fit's fitter finds it"),
+    "withheld": Variable(("criterion", "letter"), "why it casts no vote, in UTF-8", "uint8"),
+    "adequacy": Variable((), "p-value of the misfit"),
+    "misfit": Variable((), "deviance over that of data simulated at the estimate"),
+    "against_constant": Variable((), "p-value of an F test against the mean"),
+    "variance_ratio": Variable((), "Pearson's chi-square over its degrees of freedom"),
+    "prediction": Variable(("point",), "prediction at the estimate"),
+    "curve": Variable(("step",), "fitted curve between the points"),
+} | {name: VARIABLES[name] for name in ("estimate", "evidence", "score", "score_error")}
+"""What a comparison finds for each model and participant."""
+
+VARIABLES |= {f"observed_{name}": variable for name, variable in OBSERVED.items()}
+
 RESERVED = {
     *VARIABLES,
-    *(dim for variable in VARIABLES.values() for dim in variable.dims),
+    *({dim for variable in VARIABLES.values() for dim in variable.dims} - {"step", "letter"}),
     *("generator", "fitter", "replicate", "source", "table", "part", "checkpoint"),
 }
 """Names that a factor cannot have."""

@@ -25,13 +25,14 @@ import numpy as np
 from ..vocabulary.errors import StoreError
 from . import chunks
 from .file_systems import contents, is_desktop_file, replace, unportable
-from .manifest import FORMAT, PRIVATE, Manifest, differences, folder_of, receipts_of
+from .manifest import FORMAT, PRIVATE, Manifest, folder_of, mismatches, receipts_of
 from .schema import VARIABLES, Cell, Index, Stage
 lazy from .zarr_metadata import empty_store
 
 Location = str | os.PathLike[str]
 
 _MANIFEST = f"{PRIVATE}/zarr.json"
+_CONCLUSION = f"{PRIVATE}/conclusion"
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Store:
     def matching(cls, location: Location, manifest: Manifest) -> tuple[Self, Manifest]:
         """Open what is there, unless it is another study."""
         store, stored = cls.at(location)
-        if found := list(itertools.islice(differences(stored.study, manifest.study), 3)):
+        if found := list(itertools.islice(mismatches(stored.study, manifest.study), 3)):
             raise StoreError(
                 f"{location} was made with {'; and with '.join(found)}. Use another store. "
                 "A cross-fit can copy what still holds, with reuse=."
@@ -109,6 +110,16 @@ class Store:
                 f"{socket.gethostname()} cannot find {Path(error.filename).parent}. A store must "
                 "stay in place, on a file system that all workers see under the same path."
             ) from error
+
+    def save_conclusion(self, content: bytes) -> None:
+        """What follows from all the cells, and has no fixed shape: a comparison's result."""
+        sealed = np.frombuffer(self.identity.encode() + content, "uint8")
+        chunks.write(self.path / _CONCLUSION, chunks.encode(sealed, sealed.shape))
+
+    def load_conclusion(self) -> bytes | None:
+        sealed = chunks.read(self.path / _CONCLUSION, (-1,), "uint8")
+        content, seal = b"" if sealed is None else sealed.tobytes(), self.identity.encode()
+        return content.removeprefix(seal) if content.startswith(seal) else None
 
     def receipted(self, stage: Stage) -> set[Index]:
         """The cells that were finished, from a listing alone: damage shows only on loading."""

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy.special import digamma, gammaln
 
 from .arrays import Floats
+from .data import Data
 from .errors import InputError, share
-from .losses import Data
 from .noise import EDGE, Proportions, column
 
 
@@ -104,7 +104,7 @@ class Binomial(Proportions):
 
         return totals
 
-    @cached_property
+    @property
     def _independent(self) -> Floats:
         """The number of independent trials that would give the same variance."""
         return column(self.trials) / (1 + (column(self.trials) - 1) * self.dispersion)

@@ -1,12 +1,14 @@
 """The measurement points of an experiment."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Flags
+from .arrays import Flags, Integers
+from .digests import digest
 from .errors import InputError, whole
 
 MOST_POINTS = 100_000
@@ -25,15 +27,41 @@ class Design:
     def rows(self) -> int:
         return len(self.observed)
 
-    @property
+    @cached_property
+    def key(self) -> str:
+        return digest(self)
+
+    @cached_property
     def points(self) -> int:
         return int(self.observed.sum())
 
     def at_points(self) -> dict[str, NDArray[Any]]:
         return {name: column[self.observed] for name, column in self.columns.items()}
 
+    def ranks(self) -> list[Integers]:
+        """For each predictor, the rank of each point's value among its distinct values."""
+        found: list[Integers] = []
+        for _, column in sorted(self.at_points().items()):
+            filled = np.nan_to_num(column, nan=-np.inf) if column.dtype.kind == "f" else column
+            found.append(
+                np.unique(filled, return_inverse=True, axis=0 if column.ndim > 1 else None)[1]
+            )
+        return found
+
+    def conditions(self) -> tuple[Integers, Integers]:
+        """Each distinct condition's first point, in sorted order, and each point's condition."""
+        return distinct(self.ranks(), self.points)
+
     def describe(self, point: int) -> str:
         return ", ".join(f"{k}={_short(v[point])}" for k, v in self.at_points().items())
+
+
+def distinct(ranks: list[Integers], points: int) -> tuple[Integers, Integers]:
+    """As `Design.conditions`, sorted by these ranks in turn."""
+    first, place = np.zeros(1, int), np.zeros(points, int)
+    for rank in ranks:
+        _, first, place = np.unique(place * points + rank, return_index=True, return_inverse=True)
+    return first, place
 
 
 def as_design(x: Any) -> Design:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import gammainc, gammaincc, gammaln
 
 from .arrays import Floats
+from .data import grouped
 from .errors import InputError
 from .losses import TINY
 from .noise import Likelihood, column
@@ -66,26 +67,31 @@ class Gaussian(Likelihood):
     def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
         return (mean - y) * (1 / self._variance), 1 / self._variance
 
-    def nats(self, total: Floats, points: Floats | int) -> Floats:
+    def profile_nll(self, total: Floats, points: Floats | int) -> Floats:
         if not self.free_parameters:
             return total
         low, high = np.square(self.sd) if self.sd else (TINY, np.inf)
         variance = np.clip(2 * total / points, low, high)  # the most likely one
         return points / 2 * np.log(variance) + total / variance
 
-    def energy(self, total: Floats, points: Floats | int) -> Floats:
+    def marginal_nll(self, total: Floats, points: Floats | int) -> Floats:
         if not isinstance(self.sd, tuple):
-            return self.nats(total, points)
+            return self.profile_nll(total, points)
+        if np.ndim(points):
+            found = np.empty_like(total)
+            for count, which in grouped(np.asarray(points, int)):
+                found[..., which] = self.marginal_nll(total[..., which], count)
+            return found
         logs, costs = _averaging(int(points), self.sd)
         # The grid is even, so this interpolates without np.interp's costly search.
         place = (np.log(np.maximum(total, TINY)) - logs[0]) / (logs[1] - logs[0])
         place = np.fmin(np.fmax(place, 0), len(logs) - 1.001)
         node = place.astype(int)
-        return self.nats(total, points) + costs[node] + (place - node) * np.diff(costs)[node]
+        return self.profile_nll(total, points) + costs[node] + (place - node) * np.diff(costs)[node]
 
     @property
     def _variance(self) -> Floats:
-        """An unknown one scales every term alike, so it is left for `nats` to fill in."""
+        """An unknown one scales every term alike, so it is left for `profile_nll` to fill in."""
         return column(1.0 if self.free_parameters else self.sd) ** 2
 
 
@@ -102,4 +108,4 @@ def _averaging(points: int, sd: tuple[float, float]) -> tuple[Floats, Floats]:
     )
     logs, mass = logs[mass > TINY], mass[mass > TINY]
     exact = half * logs - gammaln(half) - np.log(mass / (2 * np.log(high / low)))
-    return logs, exact - Gaussian(sd).nats(np.exp(logs), points)
+    return logs, exact - Gaussian(sd).profile_nll(np.exp(logs), points)

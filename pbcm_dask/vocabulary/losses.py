@@ -1,49 +1,17 @@
-"""How far predictions lie from data.
-
-Arrays have one row for each point and one column for each data set, so that NumPy's inner loops
-run along the batch however few the points are.
-"""
+"""How far predictions lie from data."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from .arrays import Floats
+from .data import Data
 
 TINY = 1e-300
 _EVERYWHERE = np.ones((1, 1))
-
-
-class Data(NamedTuple):
-    """A batch of data sets on one design."""
-
-    y: Floats
-    weight: Floats | None = None
-    """How often each point counts: 0 if it is missing or held out, 2 if it was resampled twice."""
-
-    @property
-    def size(self) -> int:
-        return self.y.shape[1]
-
-    def take(self, columns: slice | np.ndarray) -> Self:
-        def part(of: Floats) -> Floats:
-            return of[:, columns] if isinstance(columns, slice) else of.take(columns, axis=1)
-
-        return type(self)(part(self.y), None if self.weight is None else part(self.weight))
-
-    def total(self, terms: Floats) -> Floats:
-        """Sum over points, always in the same order: a fit must not depend on its batch."""
-        terms = terms if self.weight is None else terms * self.weight
-        if terms.shape[1] == 1 or not terms.flags.c_contiguous:
-            return np.cumsum(terms, axis=0)[-1]
-        return np.add.reduce(terms, axis=0)
-
-    @property
-    def points(self) -> Floats | int:
-        return len(self.y) if self.weight is None else self.total(np.ones_like(self.weight))
 
 
 class Objective(ABC):
@@ -56,6 +24,10 @@ class Objective(ABC):
     def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
         """Each term's slope in its prediction, and its expected curvature."""
 
+    def of(self, data: Data) -> Self:
+        """With the settings of each data set's own design, where those differ."""
+        return self
+
     def total(self, mean: Floats, data: Data) -> Floats:
         """Each column's sum of terms, or NaN where a prediction is not finite."""
         total = data.total(self.terms(mean, data.y))
@@ -67,13 +39,52 @@ class Objective(ABC):
 class Loss(Objective):
     """A measure of misfit. Fitters minimise the total of its terms; users see its `report`."""
 
+    limits: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
+    """Of the predictions that a likelihood takes as they are."""
+
+    def report(self, total: Floats, data: Data) -> Floats:
+        """The loss that users know: a mean, or a likelihood with its constants."""
+        return total
+
+    def floor(self, data: Data) -> Floats:
+        """The total of a perfect prediction."""
+        return data.total(self.terms(data.y, data.y))
+
+    def profile_nll(self, total: Floats, points: Floats | int) -> Floats:
+        """A total as a negative log-likelihood, up to a constant, at the best scale of noise."""
+        return total
+
+    def marginal_nll(self, total: Floats, points: Floats | int) -> Floats:
+        """The same, with the likelihood averaged over an unknown scale."""
+        return self.profile_nll(total, points)
+
+
+class LogLikelihood(Loss):
+    """For a model that predicts the log-likelihood of each recorded response.
+
+    The curvature is the outer product of the gradients (Berndt, Hall, Hall and Hausman, 1974).
+    """
+
+    def terms(self, mean: Floats, y: Floats) -> Floats:
+        return -mean
+
+    def total(self, mean: Floats, data: Data) -> Floats:
+        """Infinite for data that are impossible, and NaN where the model is undefined."""
+        return -data.total(mean if data.weight is None else np.where(data.weight, mean, 0))
+
+    def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
+        return np.full(mean.shape, -1.0), _EVERYWHERE
+
+    def floor(self, data: Data) -> Floats:
+        return np.zeros(data.size)
+
+
+class MeanLoss(Loss):
+    """A loss that is linear in the data, so that one matrix product scores a whole table."""
+
     @abstractmethod
     def natural(self, mean: Floats) -> tuple[Floats, Floats]:
         """`(slope, base)` such that a term is `base - y * slope + offset(y)`."""
-
-    @abstractmethod
-    def report(self, total: Floats, data: Data) -> Floats:
-        """The loss that users know: a mean, or a likelihood with its constants."""
 
     def offset(self, y: Floats) -> Floats:
         return np.zeros_like(y)
@@ -81,18 +92,6 @@ class Loss(Objective):
     def terms(self, mean: Floats, y: Floats) -> Floats:
         slope, base = self.natural(mean)
         return base - y * slope
-
-    def floor(self, data: Data) -> Floats:
-        """The total of a perfect prediction."""
-        return data.total(self.terms(data.y, data.y))
-
-    def nats(self, total: Floats, points: Floats | int) -> Floats:
-        """A total as a negative log-likelihood, up to a constant, at the best scale of noise."""
-        return total
-
-    def energy(self, total: Floats, points: Floats | int) -> Floats:
-        """As `nats`, with the likelihood averaged over an unknown scale."""
-        return self.nats(total, points)
 
     def against(self, means: Floats) -> Callable[[Data], Floats]:
         """Prepare to score many predictions (rows) against data sets (columns) in one product."""
@@ -111,7 +110,7 @@ class Loss(Objective):
 
 
 @dataclass(frozen=True)
-class SquaredError(Loss):
+class SquaredError(MeanLoss):
     """The mean squared error, for data that may be confined between two edges.
 
     A prediction past an edge is clipped where the observation lies on that edge. Elsewhere
@@ -143,7 +142,7 @@ class SquaredError(Loss):
     def report(self, total: Floats, data: Data) -> Floats:
         return total / data.points
 
-    def nats(self, total: Floats, points: Floats | int) -> Floats:
+    def profile_nll(self, total: Floats, points: Floats | int) -> Floats:
         return points / 2 * np.log(np.maximum(total, TINY))
 
     def _residual(self, mean: Floats, y: Floats) -> tuple[Floats, np.ndarray]:

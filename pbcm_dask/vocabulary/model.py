@@ -11,12 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats
-from .design import Design
-from .digests import digest
 from .errors import InputError, ModelError, whole
-from .functions import ingredients
 from .priors import Prior, as_prior
 from .snapshots import snapshot
+from .space import ParameterSpace
 
 MOST_MODELS = 100
 MOST_PARAMETERS = 64
@@ -25,7 +23,7 @@ CANNOT_SAY = "cannot say"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What formulas and simulators share. Make one with `@model` or `@simulator`."""
+    """What all kinds of model share. Make one with `@model` or `@simulator`."""
 
     name: str
     function: Callable[..., Any]
@@ -34,6 +32,11 @@ class Model:
 
     supplied: ClassVar[tuple[str, ...]] = ()
     """Arguments that we pass ourselves."""
+    has_likelihood: ClassVar[bool] = True
+    """Whether its fit to data can be computed, and need not be simulated."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "__doc__", self.function.__doc__)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **{**self.constants, **kwargs})
@@ -70,6 +73,16 @@ class Model:
     def arguments(self) -> dict[str, inspect.Parameter]:
         return dict(inspect.signature(self.function).parameters)
 
+    @cached_property
+    def inputs(self) -> dict[str, bool]:
+        """The arguments that are left for a design to supply, and whether each is optional."""
+        taken = {*self.priors, *self.constants, *self.supplied}
+        return {k: a.default is not a.empty for k, a in self.arguments.items() if k not in taken}
+
+    @cached_property
+    def space(self) -> ParameterSpace:
+        return ParameterSpace(self.priors)
+
     @property
     def parameters(self) -> tuple[str, ...]:
         return tuple(self.priors)
@@ -79,38 +92,6 @@ class Model:
         """Each range, prior and fixed value, in words."""
         fixed = {k: str(v).removesuffix(".0") for k, v in sorted(self.constants.items())}
         return {name: prior.label for name, prior in self.priors.items()} | fixed
-
-    def record(self) -> dict[str, Any]:
-        """All that decides this model's predictions, as it stands now, in a form for JSON."""
-        uses = {name: digest(value) for name, value in ingredients(self.function).items()}
-        return {"kind": type(self).__name__, "settings": self.settings, "uses": uses}
-
-    def at(self, unit: Floats) -> Floats:
-        """Map points of the unit cube, one to a column, to parameter values."""
-        values = [prior.at(row) for prior, row in zip(self.priors.values(), unit, strict=True)]
-        return np.array(values).reshape(unit.shape)
-
-    def unit(self, values: Floats) -> Floats:
-        """The inverse of `at`."""
-        shares = [p.share_below(row) for p, row in zip(self.priors.values(), values, strict=True)]
-        return np.array(shares).reshape(values.shape)
-
-    def predictors(self, design: Design) -> dict[str, NDArray[Any]]:
-        """Match the design's columns to our arguments: by name, and the rest in order."""
-        taken = {*self.priors, *self.constants, *self.supplied}
-        free = {name: a for name, a in self.arguments.items() if name not in taken}
-        matched = {name: design.columns[name] for name in free if name in design.columns}
-        wanted = [n for n, a in free.items() if n not in matched and a.default is a.empty]
-        spare = [column for name, column in design.columns.items() if name not in matched]
-        if len(wanted) > 1 and len(spare) == 1 and spare[0].shape[1:] == (len(wanted),):
-            spare = list(spare[0].T)
-        if wanted and len(wanted) != len(spare):
-            raise InputError(
-                f"Model {self.name!r} takes {', '.join(wanted)} from x, which holds "
-                f"{', '.join(design.columns)}. Name the predictors, as in x={{{wanted[0]!r}: ...}}"
-                ", and give each parameter a range."
-            )
-        return matched | dict(zip(wanted, spare, strict=False))
 
     def evaluate(self, predictors: Mapping[str, NDArray[Any]], values: Floats, **more: Any) -> Any:
         """One plain call, with copies that the function may change as it likes."""
@@ -122,12 +103,9 @@ class Model:
             return np.asarray(result, float)
         except Exception as error:
             raise ModelError(
-                f"Model {self.name!r} failed at {self.describe(values)}: "
+                f"Model {self.name!r} failed at {self.space.describe(values)}: "
                 f"{type(error).__name__}: {error}"
             ) from error
-
-    def describe(self, values: Floats) -> str:
-        return ", ".join(f"{n}={v:.6g}" for n, v in zip(self.priors, values, strict=True))
 
 
 class Formula(Model):
@@ -138,6 +116,7 @@ class Simulator(Model):
     """A model that can only be run."""
 
     supplied = ("runs", "rng")
+    has_likelihood = False
 
 
 def model(**settings: Any) -> Callable[[Callable[..., Any]], Formula]:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from .arrays import Floats
+from .data import summed
 from .errors import InputError
-from .losses import Data
 from .noise import EDGE, Proportions, column
 
 
@@ -66,7 +66,7 @@ class Multinomial(Proportions):
         shares = np.maximum(prediction, EDGE)
         for rows, _ in self._each_group(len(shares)):
             group = shares[rows]
-            shares[rows] = group / Data(group).total(group)
+            shares[rows] = group / summed(group)
         return shares
 
     def observations(self, points: int) -> float:

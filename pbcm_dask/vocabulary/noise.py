@@ -3,16 +3,18 @@
 A noise with a likelihood is its own `"nll"` loss, so a new one is one subclass of `Likelihood`.
 """
 
+import copy
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from .arrays import Floats
+from .data import Data, padded
 from .errors import InputError
-from .losses import Data, Loss
+from .losses import MeanLoss
 
 EDGE = 1e-12
 """How near to impossible a prediction may come, which keeps every likelihood finite."""
@@ -90,8 +92,29 @@ class Runs(Noise):
 
 
 @dataclass(frozen=True, eq=False)
-class Likelihood(Noise, Loss):
+class Likelihood(Noise, MeanLoss):
     """A noise that can be added to a formula, and the negative log-likelihood that follows."""
+
+    def stacked(self, noises: Sequence[Any], points: int) -> Self:
+        """One noise for several designs, whose settings have a column for each. See `of`."""
+        settings = {}
+        for name in {*self.by_point} - {"groups"}:
+            each = [getattr(noise, name) for noise in noises]
+            if not all(np.array_equal(value, each[0]) and not np.ndim(value) for value in each):
+                full = [padded(v, points) if np.ndim(v) else np.full(points, v) for v in each]
+                settings[name] = np.column_stack([np.where(v, v, 1.0) for v in full])
+        return self._unchecked(settings)
+
+    def of(self, data: Data) -> Self:
+        stacks = {k: v for k, v in vars(self).items() if isinstance(v, np.ndarray) and v.ndim == 2}
+        return self._unchecked({k: v.take(data.design, axis=1) for k, v in stacks.items()})
+
+    def _unchecked(self, settings: dict[str, Floats]) -> Self:
+        if not settings:
+            return self
+        made = copy.copy(self)
+        vars(made).update(settings)
+        return made
 
     @abstractmethod
     def sample(self, mean: Floats, rng: np.random.Generator) -> Floats:
@@ -129,12 +152,13 @@ class Likelihood(Noise, Loss):
         return slope * unclipped, curvature * unclipped
 
     def report(self, total: Floats, data: Data) -> Floats:
-        return self.nats(total, data.points) + data.total(self.constant(data.y))
+        return self.profile_nll(total, data.points) + data.total(self.constant(data.y))
 
 
 def column(setting: Any) -> Floats:
     """A setting, shaped to meet arrays of points by data sets."""
-    return np.asarray(setting, float).reshape(-1, 1)
+    setting = np.asarray(setting, float)
+    return setting if setting.ndim == 2 else setting.reshape(-1, 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from .arrays import Floats
 from .design import Design, as_design
 from .digests import digest
 from .errors import InputError, whole
-from .losses import Loss, SquaredError
+from .losses import MeanLoss, SquaredError
 from .noise import Likelihood, Noise
 
 MOST_SITUATIONS = 100_000
@@ -36,6 +36,10 @@ class Situation:
     _: KW_ONLY
     informed_by: Floats | None = None
     """Observed data. Generators then take their parameters from fits to resamples of them."""
+    others: tuple[Situation, ...] = ()
+    """Further designs with their noises, as a group has. Replicates take all designs in turn."""
+    by_time: bool = False
+    """Whether cross-validation follows the order of the rows, as it must if some model learns."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "x", as_design(self.x))
@@ -59,25 +63,37 @@ class Situation:
         return self.x
 
     @property
-    def objective(self) -> Loss:
+    def each(self) -> tuple[Situation, ...]:
+        """One for each design."""
+        return self, *self.others
+
+    @property
+    def objective(self) -> MeanLoss:
         return self.noise if self.loss == "nll" else SquaredError(*self.noise.limits)
 
     @cached_property
     def experiment(self) -> str:
         """A digest of all that decides the data: situations that share it see the same ones."""
         points = list(self.design.at_points().values())
-        return digest(points, describe(self.noise), self.informed_by)
+        return digest(
+            points, describe(self.noise), self.informed_by, *(s.experiment for s in self.others)
+        )
 
     @cached_property
     def record(self) -> dict[str, str]:
         """All that decides the data and their fits, in a form for JSON."""
-        informed = {} if self.informed_by is None else {"informed_by": digest(self.informed_by)}
-        return {
-            "x": f"{self.design.points} points ({digest(self.design)[:16]})",
+        record = {
+            "x": f"{self.design.points} points ({self.design.key[:16]})",
             "noise": describe(self.noise),
             "fit": describe(self.fit),
             "loss": str(self.loss),
-        } | informed
+        }
+        if self.others:
+            others = digest([each.record for each in self.others])[:16]
+            record["x"] += f" and {len(self.others)} more designs ({others})"
+        if self.informed_by is not None:
+            record["informed_by"] = digest(self.informed_by)
+        return record | ({"cross-validation": "by time"} if self.by_time else {})
 
 
 def describe(setting: Any) -> str:
@@ -128,6 +144,11 @@ class Grid:
 def _levels(name: str, given: Iterable[Any]) -> list[Any]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"The factor {name} needs a list of levels, as in {name}=[{given!r}].")
+    given = list(itertools.islice(given, MOST_SITUATIONS + 1))
+    if len(given) > MOST_SITUATIONS:
+        raise InputError(
+            f"The factor {name} has more levels than the limit of {MOST_SITUATIONS:,}."
+        )
     levels = [level.item() if isinstance(level, np.generic) else level for level in given]
     if not (
         all(isinstance(level, str) for level in levels)

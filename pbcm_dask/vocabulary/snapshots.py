@@ -14,7 +14,7 @@ _DATA = ("numpy", "pandas", "xarray")
 def snapshot(function: Any) -> Any:
     """A lazy result may be computed long after a notebook has moved on."""
     copier = _Copier(getattr(function, "__globals__", None))
-    return copier.copied(function, set())
+    return copier.copied(function, frozenset())
 
 
 class _Copier:
@@ -24,7 +24,7 @@ class _Copier:
         self.home = home
         self.memo: dict[int, Any] = {}
 
-    def copied(self, value: Any, used: set[str]) -> Any:
+    def copied(self, value: Any, used: frozenset[str]) -> Any:
         """`used` names the attributes that the reading function may take from a module."""
         if id(value) in self.memo:
             return self.memo[id(value)]
@@ -34,21 +34,21 @@ class _Copier:
             del self.memo[id(value)]
         return made
 
-    def _copy(self, value: Any, used: set[str]) -> Any:
+    def _copy(self, value: Any, used: frozenset[str]) -> Any:
         kind = type(value)
         if kind is FunctionType:
             return self._function(value)
         if kind is ModuleType and is_users(vars(value)):
             module, taken = ModuleType(value.__name__), used & vars(value).keys()
             vars(module).update(
-                vars(value), **{k: self.copied(vars(value)[k], used) for k in taken}
+                vars(value), **{k: self.copied(getattr(value, k), used) for k in taken}
             )
             return module
         if kind in (list, tuple):
             return kind(self.copied(each, used) for each in value)
         if kind is dict:
             return {key: self.copied(each, used) for key, each in value.items()}
-        if kind.__module__ == "pbcm_dask.vocabulary.model":
+        if kind.__module__.startswith("pbcm_dask.") and hasattr(value, "frozen"):
             return dataclasses.replace(value, function=self.copied(value.function, used))
         is_data = isinstance(value, dict | set | SimpleNamespace) or (
             kind.__module__.partition(".")[0] in _DATA and not callable(value)

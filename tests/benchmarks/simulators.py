@@ -17,7 +17,7 @@ RNG = np.random.default_rng(0)
 
 
 def milliseconds(call, model, draws):
-    table = model.at(qmc.Sobol(len(model.parameters), seed=0).random(draws).T)
+    table = model.space.at(qmc.Sobol(len(model.parameters), seed=0).random(draws).T)
     start = process_time()
     for values in table.T:
         call(**model.constants, **dict(zip(model.parameters, values, strict=True)))

@@ -137,7 +137,7 @@ def verdicts(folder):
     }.items():
         count, y = 300, []
         for model in compared:
-            for values in model.at(rng.random((4, count))).T:
+            for values in model.space.at(rng.random((4, count))).T:
                 given = dict(zip(model.parameters, values, strict=True))
                 y.append(model(**x, **given, runs=150, rng=rng))
         result = pb.compare(

@@ -6,7 +6,7 @@ from scipy import stats
 from scipy.special import expit
 
 import pbcm_dask as pb
-from pbcm_dask.binding.formula import Curve
+from pbcm_dask.binding.curve import Curve
 from pbcm_dask.vocabulary.design import as_design
 from tests.examples import MURDOCK_T, MURDOCK_Y, delta_rule
 
@@ -59,10 +59,10 @@ WAYS = {
 @pytest.mark.parametrize(("function", "path"), WAYS.values(), ids=WAYS)
 @pytest.mark.parametrize("sets", [1, 4, 50])
 def test_a_batch_gives_what_one_call_for_each_parameter_set_gives(function, path, sets):
-    curve = Curve(pb.model(a=(0, 1))(function), as_design(T), pb.Gaussian(1))
+    curve = Curve(pb.model(a=(0, 1))(function), as_design(T))
     values = np.linspace(1, 0, sets)
     expected = [np.broadcast_to(function(T.copy(), a), 4) for a in values]
-    assert pytest.approx(np.array(expected), rel=1e-12) == curve.predict(values[None]).T
+    assert pytest.approx(np.array(expected), rel=1e-12) == curve(values[None]).T
     assert curve.path == path
 
 
@@ -127,7 +127,7 @@ def test_a_reduction_that_scipy_hides_does_not_mix_up_a_batch(rare):
         p = stats.uniform.cdf(a * rare / t, scale=2) * 2
         return p / max(1.0, p.max())
 
-    curve = Curve(rescaled, as_design(T), pb.Gaussian(1))
+    curve = Curve(rescaled, as_design(T))
     for values in np.linspace(0, 1, 50), np.array([1, 0.5, 0.3]):
         expected = np.array([rescaled(T, a) for a in values])
-        assert pytest.approx(expected, rel=1e-12) == curve.predict(values[None]).T
+        assert pytest.approx(expected, rel=1e-12) == curve(values[None]).T

@@ -1,11 +1,13 @@
 """A simulator's table is made once, and serves all who can share it."""
 
 import itertools
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import pbcm_dask as pb
+from pbcm_dask.crossfitting.study import Study
 from pbcm_dask.vocabulary.errors import InputError
 
 ROWS, TWINS = 512, 256
@@ -25,6 +27,7 @@ class Counter:
     def __deepcopy__(self, memo):
         return self
 
+    @patch.object(Study, "verify", lambda *_: None)  # its few runs are not the table's
     def during(self, action):
         before = next(self.calls)
         action()

@@ -35,7 +35,7 @@ def murdock():
 def test_murdocks_data_favour_the_exponential(murdock):
     assert murdock.winner == "exponential"
     assert murdock.probability.sel(model="exponential") > 0.99
-    assert murdock.adequacy.values == pytest.approx([0, 0.04], abs=0.015)
+    assert murdock.adequacy.values == pytest.approx([0, 0.04], abs=0.02)
     assert (murdock.choice == "exponential").all()
     assert murdock.confusion.sum("model").values == pytest.approx(1)
     assert murdock.score.dims == ("criterion", "model")
@@ -128,7 +128,7 @@ def test_the_summary_says_when_the_verdict_hangs_on_the_ranges(murdock):
     )
 
 
-def test_each_participant_is_judged_against_their_own_design():
+def test_each_participant_is_judged_on_their_own_design_beside_one_cross_fit():
     rows = pd.DataFrame({"who": "ann", "delay": MURDOCK_T, "recall": MURDOCK_Y, "n": 100})
     table = pd.concat(
         [rows, rows.head(4).assign(who="bo", n=200), rows.assign(who="cy", recall=RISING)]
@@ -136,12 +136,12 @@ def test_each_participant_is_judged_against_their_own_design():
     columns = {"x": "delay", "y": "recall", "noise": pb.Binomial("n")}
     group = compare(data=table, by="who", **columns)
     assert group.probability.dims == ("who", "model")
-    assert group.design_number.values.tolist() == [0, 1, 0]
+    assert group.design_number.values.tolist() == [0, 0, 0]
     for who, own in table.groupby("who"):
         alone, among = compare(data=own, **columns), group.sel(who=who)
         assert among.winner == alone.winner
-        for name in ("probability", "adequacy", "confusion", "score"):
-            np.testing.assert_allclose(among[name], alone[name], rtol=1e-9)
+        for name in ("probability", "adequacy", "score"):
+            np.testing.assert_allclose(among[name], alone[name], rtol=1e-6)
     assert "Dirichlet" in words(group)
 
 

@@ -9,13 +9,13 @@ import numpy as np
 from scipy import stats
 
 import pbcm_dask as pb
-from pbcm_dask.binding import kinds
+from pbcm_dask.binding.kinds import bind
 from pbcm_dask.criteria.assessment import Assessment
-from pbcm_dask.fitting.generation import from_prior, generate
+from pbcm_dask.fitting.generation import generate
 from pbcm_dask.fitting.search import with_fitter
 from pbcm_dask.models import FLMP, M1, M2, M3, exponential, power
 from pbcm_dask.numerics.tiles import quietly_on_one_core
-from pbcm_dask.vocabulary.losses import Data
+from pbcm_dask.vocabulary.data import Data
 from tests.criteria.quadrature import by_quadrature, flmp_by_quadrature
 
 TIMES, DELAYS = np.linspace(0.1, 8.1, 5), np.array([1.0, 3, 6, 9, 12, 18])
@@ -26,17 +26,16 @@ LEVELS = np.array([(a, v) for a in [np.nan, 1, 2, 3, 4, 5] for v in [np.nan, 1, 
 def assessment(model, x, noise, y, precise=False, **options):
     """One model fitted to data sets, one to a column."""
     situation = with_fitter(pb.Situation(x, noise, **options))
-    data = y if isinstance(y, Data) else Data(np.ascontiguousarray(y, float))
-    problem, keys = kinds.problem(model, situation), np.arange(data.size, dtype=np.uint64)
+    data = y if isinstance(y, Data) else Data.of(np.ascontiguousarray(y, float))
+    bound, keys = bind(model, situation), np.arange(data.size, dtype=np.uint64)
     with quietly_on_one_core():
-        values = situation.fit(problem, data, keys).values
-    return Assessment(problem, situation, data, values, keys, precise)
+        values = situation.fit(bound, data, keys).values
+    return Assessment(bound, data, values, keys, precise)
 
 
 def synthetic(model, x, noise, count):
     with quietly_on_one_core():
-        source = kinds.source(model, pb.Situation(x, noise))
-        return generate(source, from_prior(model), 2, range(count))[1]
+        return generate(bind(model, pb.Situation(x, noise)), 2, range(count))[1].y
 
 
 class Case(NamedTuple):

@@ -9,7 +9,7 @@ import pbcm_dask as pb
 from pbcm_dask.criteria.catalogue import CRITERIA, as_criteria, assess
 from pbcm_dask.models import M1, M2, M3, exponential, power
 from pbcm_dask.numerics.tiles import quietly_on_one_core
-from pbcm_dask.vocabulary.losses import Data
+from pbcm_dask.vocabulary.data import Data
 from tests.criteria.cases import DELAYS, TIMES, assessment, product, synthetic
 
 MURDOCK = np.array([0.94, 0.77, 0.40, 0.26, 0.24, 0.16])
@@ -207,7 +207,7 @@ def test_a_score_does_not_depend_on_its_batch(noise):
 
     def scores(columns):
         with quietly_on_one_core():
-            case = assessment(M3, TIMES, noise, Data(np.ascontiguousarray(y[:, columns])))
+            case = assessment(M3, TIMES, noise, Data.of(np.ascontiguousarray(y[:, columns])))
             return np.array([assess(case, name)[0].value for name in CRITERIA])
 
     parts = [scores(each) for each in (slice(1), slice(1, 8), slice(8, None))]

@@ -7,7 +7,7 @@ import xarray as xr
 from distributed import Client, LocalCluster
 
 import pbcm_dask as pb
-from pbcm_dask.crossfitting.stages import Study
+from pbcm_dask.crossfitting.stages import STEPS
 from tests.examples import MEMORY, delays, hyperbola
 
 M1, M2, M3 = MEMORY
@@ -31,11 +31,11 @@ def computed(monkeypatch):
     counts = Counter()
     for stage in ("data", "fit", "score"):
 
-        def counting(*arguments, stage=stage, compute=getattr(Study, f"_{stage}")):  # noqa: B008
+        def counting(*arguments, stage=stage, compute=STEPS[stage].compute):
             counts[stage] += 1
             return compute(*arguments)
 
-        monkeypatch.setattr(Study, f"_{stage}", counting)
+        monkeypatch.setitem(STEPS, stage, STEPS[stage]._replace(compute=counting))
     with dask.config.set(scheduler="synchronous"):
         yield counts
 

@@ -47,7 +47,7 @@ def test_a_simulators_table_is_made_once_in_a_phase_of_its_own(tmp_path, capsys)
         pb.run(study(tmp_path, (flat, coins), points=(3,)))
     assert counts["parts"] == PARTS
     bars = capsys.readouterr().err
-    assert bars.index(f"{PARTS}/{PARTS}") < bars.index("cross-fit") < bars.index("6/6")
+    assert bars.index(f"{PARTS}/{PARTS}") < bars.index("cross-fit") < bars.index("8/8")
 
 
 def test_running_an_analysis_fills_its_store_and_that_of_its_cross_fit(tmp_path):

@@ -12,7 +12,7 @@ USUAL = {"gain": 0.2, "leak": 0.2, "inhibition": 0.4, "sd": 0.3, "threshold": 2.
 
 
 def draws(model, count, seed=0):
-    values = model.at(default_rng(seed).random((len(model.parameters), count)))
+    values = model.space.at(default_rng(seed).random((len(model.parameters), count)))
     return [dict(zip(model.parameters, column, strict=True)) for column in values.T]
 
 

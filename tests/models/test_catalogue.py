@@ -11,6 +11,7 @@ from numpy import nan
 
 from pbcm_dask import models
 from pbcm_dask.vocabulary.design import as_design
+from pbcm_dask.vocabulary.predictors import predictors
 
 DELAYS = {"t": np.array([0.5, 1, 3, 9])}
 SCHEDULE = models.schedule([[], [2], [1, 3], [0.5, 4, 1]], [1, 2, 7, 3])
@@ -34,9 +35,9 @@ FORMULAS = [
 def test_a_batch_of_parameters_gives_what_single_calls_give(model, x, batch):
     unit = np.random.default_rng(0).random((len(model.parameters), batch))
     unit[:, 1:3] = [0, 1][: batch - 1]
-    values, predictors = model.at(unit), model.predictors(as_design(x))
-    singly = np.column_stack([model.evaluate(predictors, column) for column in values.T])
-    together = model.evaluate({k: v[..., None] for k, v in predictors.items()}, values)
+    values, given = model.space.at(unit), predictors(model, as_design(x))
+    singly = np.column_stack([model.evaluate(given, column) for column in values.T])
+    together = model.evaluate({k: v[..., None] for k, v in given.items()}, values)
     assert np.isfinite(singly).all()
     np.testing.assert_allclose(together, singly, rtol=1e-12, strict=True)
 
@@ -48,20 +49,18 @@ def test_a_batch_of_parameters_gives_what_single_calls_give(model, x, batch):
         *((m, models.grammar_design(4)) for m in (models.CC, models.PARSER)),
     ],
 )
-def test_a_simulator_travels_without_its_kernel_and_keeps_its_record(model, x):
-    record, packed = model.record(), cloudpickle.dumps(model)
+def test_a_simulator_travels_without_its_kernel(model, x):
+    packed = cloudpickle.dumps(model)
     assert b"numba" not in packed
-    assert any("_kernel." in name for name in record["uses"])
-    values, predictors = (
-        model.at(np.full(len(model.parameters), 0.1)),
-        model.predictors(as_design(x)),
+    values, given = (
+        model.space.at(np.full(len(model.parameters), 0.1)),
+        predictors(model, as_design(x)),
     )
     here, there = (
-        each.evaluate(predictors, values, runs=20, rng=np.random.default_rng(0))
+        each.evaluate(given, values, runs=20, rng=np.random.default_rng(0))
         for each in (model, pickle.loads(packed))
     )
     assert (here == there).all()
-    assert pickle.loads(packed).record() == model.record() == record
 
 
 def test_formulas_load_without_numba():

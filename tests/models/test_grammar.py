@@ -75,7 +75,7 @@ def test_parser_hardly_learns_over_the_papers_ranges():
     peaks = np.array(
         [
             PARSER.evaluate(x, row, runs=5, rng=rng).max()
-            for row in PARSER.at(rng.random((4, 2000))).T
+            for row in PARSER.space.at(rng.random((4, 2000))).T
         ]
     )
     assert np.mean(peaks == 0) == pytest.approx(0.76, abs=0.05)
@@ -110,7 +110,7 @@ def test_one_step_of_parser_matches_perruchet_and_vinters_table_1():
 )
 def test_kernels_agree_with_plain_python(model, learner, runs):
     scores, lists = [], [MILLER_LISTS["L1"], OWN_LIST, MILLER_LISTS["R2"], OWN_LIST] * 3
-    table = model.at(default_rng(0).random((len(model.parameters), len(lists))))
+    table = model.space.at(default_rng(0).random((len(model.parameters), len(lists))))
     for seed, (strings, values) in enumerate(zip(lists, table.T, strict=True)):
         parameters = dict(zip(model.parameters, values, strict=True))
         theirs = plain.curves(learner, strings, 5, runs, Random(seed), **parameters).sum(axis=1)

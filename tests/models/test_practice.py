@@ -23,12 +23,12 @@ ALL = [GPE, PPM1a, PPM2, PPM3, PPE, PavlikAnderson]
 
 def least_rmsd(model, x, y):
     def residuals(unit):
-        return model.evaluate(x, model.at(unit)) - y
+        return model.evaluate(x, model.space.at(unit)) - y
 
     table = np.random.default_rng(0).random((100, len(model.parameters)))
     starts = sorted(table, key=lambda unit: np.abs(residuals(unit)).sum())[:3]
     best = min((least_squares(residuals, u, bounds=(0, 1)) for u in starts), key=lambda r: r.cost)
-    return np.sqrt(2 * best.cost / len(y)), model.at(best.x)
+    return np.sqrt(2 * best.cost / len(y)), model.space.at(best.x)
 
 
 @pytest.fixture(scope="module")
@@ -142,7 +142,7 @@ def test_the_other_models_fit_cepedas_data_as_in_the_reference(cepeda):
 
 @pytest.mark.parametrize("model", ALL)
 def test_padding_and_the_clocks_origin_change_nothing(model):
-    gaps, values = [[], [3], [1, 2, 4]], model.at(np.full(len(model.parameters), 0.4))
+    gaps, values = [[], [3], [1, 2, 4]], model.space.at(np.full(len(model.parameters), 0.4))
     together = model.evaluate({k: v + 50 for k, v in schedule(gaps, 6).items()}, values)
     assert together == pytest.approx([model.evaluate(schedule([g], 6), values)[0] for g in gaps])
 

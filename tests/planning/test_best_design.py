@@ -7,7 +7,7 @@ from scipy import stats
 import pbcm_dask as pb
 from pbcm_dask.models import PPM3, PPM1a, schedule
 from pbcm_dask.planning.design_space import as_space
-from pbcm_dask.planning.trial_search import climb_to
+from pbcm_dask.planning.trial_search import fewest_trials
 from pbcm_dask.vocabulary.design import as_design
 
 QUICK = {"replicates": 480, "seed": 1}
@@ -136,7 +136,9 @@ def test_a_misleading_quick_look_does_not_move_the_answer(start, luck):
     def measure(rungs, length):
         return stats.norm.cdf(0.1 * np.log(np.divide(rungs, 500)) + 1) + luck * (length < 4)
 
-    assert climb_to(stats.norm.cdf(1), measure, start, 10**6)[0] == pytest.approx(500, rel=0.02)
+    assert fewest_trials(stats.norm.cdf(1), measure, start, 10**6)[0] == pytest.approx(
+        500, rel=0.02
+    )
 
 
 @pytest.mark.parametrize(

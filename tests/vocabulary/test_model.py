@@ -4,6 +4,7 @@ from scipy import stats
 
 import pbcm_dask as pb
 from pbcm_dask.vocabulary.design import as_design
+from pbcm_dask.vocabulary.predictors import predictors
 
 
 def line(t, a, b):
@@ -50,7 +51,7 @@ def test_generators_draw_from_a_scipy_prior(distribution):
 
 def test_predictors_are_matched_by_name_first_and_then_in_order():
     model = pb.model(a=(0, 1))(lambda t, n, a: a * t / n)
-    matched = model.predictors(as_design({"n": [1, 2], "delay": [3, 4]}))
+    matched = predictors(model, as_design({"n": [1, 2], "delay": [3, 4]}))
     assert (matched["t"].tolist(), matched["n"].tolist()) == ([3, 4], [1, 2])
 
 
@@ -58,7 +59,7 @@ def test_predictors_are_matched_by_name_first_and_then_in_order():
     "x", [([1, 2, 3], [4, 5, 6]), [np.arange(1, 4), np.arange(4, 7)], [[1, 4], [2, 5], [3, 6]]]
 )
 def test_several_predictors_may_be_arrays_in_order_or_columns(x):
-    matched = pb.model(a=(0, 1))(lambda t, n, a: a * t / n).predictors(as_design(x))
+    matched = predictors(pb.model(a=(0, 1))(lambda t, n, a: a * t / n), as_design(x))
     assert (matched["t"].tolist(), matched["n"].tolist()) == ([1, 2, 3], [4, 5, 6])
 
 

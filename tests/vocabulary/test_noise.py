@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import pbcm_dask as pb
-from pbcm_dask.vocabulary.losses import Data
+from pbcm_dask.vocabulary.data import Data
 
 MEAN = np.array([0.1, 0.3, 0.6, 0.2, 0.8])
 TRIALS = np.array([10, 20, 30, 40, 50])
@@ -46,7 +46,7 @@ each_noise = pytest.mark.parametrize(
 
 def sample(noise, count):
     means = MEAN[:, None].repeat(count, axis=1)
-    return means, Data(noise.sample(means, np.random.default_rng(0)))
+    return means, Data.of(noise.sample(means, np.random.default_rng(0)))
 
 
 @each_noise
@@ -107,6 +107,9 @@ def test_impossible_noise_or_data_are_refused(make, message):
 
 def test_the_floor_of_a_beta_binomial_is_its_best_likelihood():
     noise, counts = pb.Binomial([100, 100, 7], 0.1), np.array([[1, 0], [55, 100], [2, 7]])
-    data, p = Data(counts / [[100], [100], [7]]), np.linspace(1e-9, 1 - 1e-9, 20_001)[:, None, None]
+    data, p = (
+        Data.of(counts / [[100], [100], [7]]),
+        np.linspace(1e-9, 1 - 1e-9, 20_001)[:, None, None],
+    )
     best = stats.betabinom.logpmf(counts, [[100], [100], [7]], 9 * p, 9 - 9 * p).max(axis=0)
     assert noise.report(noise.floor(data), data) == pytest.approx(-best.sum(axis=0), abs=1e-5)

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from ...vocabulary.errors import InputError
+from .. import workers
 from ..data_options import add_data_options, data_arguments, number_or_name
 lazy from ...comparison.compare import compare
 lazy from ...fitting.search import Search
@@ -25,6 +26,11 @@ lazy from ...reporting.report import report
 lazy from ...reporting.report_files import destination, save
 lazy from ...reporting.summary import summary
 lazy from ..loading import load_model
+
+_PASSED = (
+    *("seed", "replicates", "loss", "criteria", "informed", "min_probability", "min_adequacy"),
+    *("store", "reuse", "chunk", "patience"),
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,27 +61,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--report", metavar="FILE", help="write an HTML page with plots and a methods paragraph")
     add("--csv", metavar="FILE", help="write a table with a row for each participant and model")
     add("--save", metavar="PATH", help="keep the whole result, as NAME.nc or NAME.zarr")
+    add("--store", metavar="DIR", help="keep finished work here; the same command resumes it")
+    workers.configure(parser, default="threads of this process")
 
 
 def execute(options: argparse.Namespace) -> None:
     outputs, data = _outputs(options), data_arguments(options)
-    passed = (
-        "seed",
-        "replicates",
-        "loss",
-        "criteria",
-        "informed",
-        "min_probability",
-        "min_adequacy",
-    )
-    result = compare(
-        [load_model(name) for name in options.models],
-        **data,
-        prior=options.prior and _weights(options.prior),
-        fit=Search(options.effort),
-        progress=sys.stderr.isatty(),
-        **{name: value for name in passed if (value := getattr(options, name)) is not None},
-    )
+    passed = {name: value for name in _PASSED if (value := getattr(options, name)) is not None}
+    models, prior = [load_model(name) for name in options.models], _weights(options.prior)
+    with workers.if_asked(options):
+        result = compare(models, **data, prior=prior, fit=Search(options.effort), **passed)
     print(as_json(result) if options.json else summary(result), flush=True)
     for path, write in outputs.items():
         write(result, path)
@@ -99,5 +94,6 @@ def _outputs(options: argparse.Namespace) -> dict[Path, Callable[..., Path]]:
     return outputs
 
 
-def _weights(pairs: list[str]) -> dict[str, Any]:
-    return {name: number_or_name(weight) for name, _, weight in (p.rpartition("=") for p in pairs)}
+def _weights(pairs: list[str] | None) -> dict[str, Any] | None:
+    named = (pair.rpartition("=") for pair in pairs or ())
+    return {name: number_or_name(weight) for name, _, weight in named} or None

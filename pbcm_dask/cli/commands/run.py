@@ -33,11 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="data sets from each model (default: 1100)",
     )
     add("--seed", type=int, help="default: the store's own, or drawn and recorded")
-    add("--reuse", metavar="DIR", help="a smaller study's store, whose cells are copied")
-    add("--chunk", type=int, metavar="N", help="replicates in a task; changes no number")
-    add("--patience", metavar="TIME", help="stop after so long without progress (default: 12h)")
     add("--dry-run", action="store_true", help="only estimate the time, memory and disk")
-    workers.configure(parser)
+    workers.configure(parser, default="one process for each core")
 
 
 def execute(options: argparse.Namespace) -> None:
@@ -57,7 +54,7 @@ def _forecast(planned: Any) -> str:
     cost, data = forecast(planned), planned.study.stages["data"]
     hours = cost.seconds / 3600
     lines = {
-        "situations": f"{len(planned.places):,}",
+        "situations": f"{len(planned.situations):,}",
         "fits": f"{cost.fits:,}",
         "tasks": f"{cost.tasks:,}, with up to {data.cuts['replicate']:,} replicates each",
         "core-hours": f"{hours:,.0f}"
