@@ -13,6 +13,7 @@ from pbcm_dask.binding.simulator import BoundSimulator
 from pbcm_dask.binding.simulator_table import TablePlan
 from pbcm_dask.crossfitting import stages
 from pbcm_dask.storage.store import Store
+from pbcm_dask.vocabulary.losses import SquaredError
 
 
 @pb.model(a=(0, 1))
@@ -94,7 +95,7 @@ def computed():
         yield counts
     counts += Counter(
         data=sum(len(call.args[2]) for call in data),
-        fits=sum(call.args[2].size for call in fits),
+        fits=sum(call.args[2].size for call in fits if isinstance(call.args[1].loss, SquaredError)),
         parts=len(parts),
         profiles=len(formulas) + len(simulators),
     )

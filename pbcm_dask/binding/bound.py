@@ -1,7 +1,7 @@
 """A model bound to the designs of a situation: all that the layers above know of any model.
 
-A new kind of model implements `predict`, `simulate`, `check` and `probe`, and is listed in
-`kinds.py`. The defaults suit a model that predicts the log-likelihood of each response.
+A new kind of model implements the abstract methods, and is listed in `kinds.py`.
+The defaults suit a model that predicts the log-likelihood of each response.
 
 Parameter sets stand one to a column. Where there are more of them than data sets, they come in
 whole blocks: column `j` belongs to data set `j % data.size`.
@@ -66,6 +66,11 @@ class BoundModel(ABC):
         self.points = np.array([each.design.points for each in situation.each])
 
     # What each kind supplies
+
+    @classmethod
+    @abstractmethod
+    def suits(cls, model: Model, situation: Situation) -> bool:
+        """Whether a model is of this kind."""
 
     @classmethod
     @abstractmethod

@@ -46,7 +46,7 @@ def design_key(situation: Situation) -> str:
 def outputs(model: Model, situation: Situation, probes: int = PROBES) -> Outputs:
     values = model.space.at(sobol(len(model.space), PROBES, 2))[:, :probes]
     with np.errstate(all="ignore"):
-        found = kind_of(model).probe(model, situation, values)
+        found = kind_of(model, situation).probe(model, situation, values)
     # The arcsinh keeps one huge output from hiding the others.
     found = np.nan_to_num(np.arcsinh(found), nan=1e3, posinf=2e3, neginf=-3e3)
     weights = 1 + np.arange(len(found)) * np.pi % 1

@@ -11,8 +11,8 @@ from ..vocabulary.data import Data, grouped, padded
 from ..vocabulary.design import Design
 from ..vocabulary.errors import InputError, PbcmError
 from ..vocabulary.losses import SquaredError
-from ..vocabulary.model import Model
-from ..vocabulary.noise import Likelihood
+from ..vocabulary.model import Formula, Model
+from ..vocabulary.noise import Likelihood, OwnNoise
 from ..vocabulary.situation import Situation, describe
 from .bound import Diagnosis, Layout
 from .curve import Curve, PlainCurve
@@ -39,6 +39,10 @@ class BoundFormula(BoundMeans):
             ]
         )
         self._tables: dict[int, Table] = {}
+
+    @classmethod
+    def suits(cls, model: Model, situation: Situation) -> bool:
+        return isinstance(model, Formula) and not isinstance(situation.noise, OwnNoise)
 
     @classmethod
     def check(cls, model: Model, situation: Situation) -> Layout:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..vocabulary.errors import InputError
-from ..vocabulary.model import Formula, Model, Simulator
+from ..vocabulary.model import Model
 from ..vocabulary.predictors import check_matches
 from ..vocabulary.situation import Situation
 from .bound import BoundModel, Layout
@@ -11,18 +11,24 @@ from .formula import BoundFormula
 from .simulator import BoundSimulator
 from .table import Table, table_places
 
-KINDS: dict[type[Model], type[BoundModel]] = {Formula: BoundFormula, Simulator: BoundSimulator}
+KINDS: tuple[type[BoundModel], ...] = (BoundFormula, BoundSimulator)
 
 
-def kind_of(model: Model) -> type[BoundModel]:
-    return KINDS[type(model)]
+def kind_of(model: Model, situation: Situation) -> type[BoundModel]:
+    for kind in KINDS:
+        if kind.suits(model, situation):
+            return kind
+    raise InputError(
+        f"Model {model.name!r} needs a noise: Binomial(trials) for proportions, Gaussian() if the "
+        "scatter is unknown, Poisson(), Multinomial(trials), or Runs(n) for simulators."
+    )
 
 
 def bind(model: Model, situation: Situation, table: Table | None = None) -> BoundModel:
     """A simulator's table is costly, and must be given. Any other is made when it is needed."""
     if table:
         return BoundSimulator(model, situation, table)
-    bound = kind_of(model)(model, situation)
+    bound = kind_of(model, situation)(model, situation)
     if model.has_likelihood and situation.fit and (rows := situation.fit.table(model)):
         return with_rows(bound, rows)
     return bound
@@ -37,7 +43,7 @@ def layout_of(models: Sequence[Model], situation: Situation) -> Layout:
     check_matches(models, situation.design)
     found = []
     for each in situation.each:
-        layouts = {model.name: kind_of(model).check(model, each) for model in models}
+        layouts = {model.name: kind_of(model, each).check(model, each) for model in models}
         for field, words in ("points", "length"), ("columns", "what they record"):
             own = {name: getattr(layout, field) for name, layout in layouts.items()}
             if len({*own.values()}) > 1:

@@ -8,8 +8,8 @@ import numpy as np
 from ..vocabulary.arrays import Floats, Integers, Keys
 from ..vocabulary.binomial import Binomial
 from ..vocabulary.data import Data
-from ..vocabulary.model import Model
-from ..vocabulary.noise import column
+from ..vocabulary.model import Model, Simulator
+from ..vocabulary.noise import OwnNoise, column
 from ..vocabulary.situation import Situation
 from ..vocabulary.streams import drawn_keys, keys, seed_for
 from .bound import Diagnosis, Fits, Layout
@@ -32,6 +32,10 @@ class BoundSimulator(BoundMeans):
         self.run, self._table = Runner(model, situation.design, situation.noise), table
         if table:
             self.unit, self.points = table.unit, np.array([len(table.means)])
+
+    @classmethod
+    def suits(cls, model: Model, situation: Situation) -> bool:
+        return isinstance(model, Simulator) and not isinstance(situation.noise, OwnNoise)
 
     @classmethod
     def check(cls, model: Model, situation: Situation) -> Layout:

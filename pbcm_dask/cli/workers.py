@@ -9,7 +9,7 @@ from typing import Any
 lazy from ..clusters.cluster import cluster
 
 
-def configure(parser: argparse.ArgumentParser, default: str) -> None:
+def configure(parser: argparse.ArgumentParser, default: str = "one process for each core") -> None:
     add = parser.add_argument_group(f"where to compute (default: {default})")
     add.add_argument(
         "--workers",
@@ -20,7 +20,10 @@ def configure(parser: argparse.ArgumentParser, default: str) -> None:
     place = add.add_mutually_exclusive_group().add_argument
     place("--cluster", metavar="FILE", help="a job queue, described in dask-jobqueue's YAML")
     place("--scheduler", metavar="ADDRESS", help="a running Dask scheduler, as tls://host:8786")
-    option = add.add_argument
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    option = parser.add_argument
     option("--reuse", metavar="DIR", help="a smaller study's store, whose cells are copied")
     option("--chunk", type=int, metavar="N", help="replicates in a task; changes no number")
     option("--patience", metavar="TIME", help="stop after so long without progress (default: 12h)")

@@ -13,16 +13,16 @@ from ..crossfitting.study import Step
 from ..execution.opening import conclude, conclusion_of
 from ..execution.run import PATIENCE, run
 from ..numerics.tiles import quietly_on_one_core
-from ..reading.observations import observe
 from ..storage.schema import OBSERVED
 from ..storage.store import Location
 from ..vocabulary.digests import digest
-from ..vocabulary.errors import InputError, whole
+from ..vocabulary.errors import whole
 from ..vocabulary.model import Model, as_models
 from ..vocabulary.noise import Noise
 from ..vocabulary.situation import Grid, describe
 from .conclusions import concluded
 from .estimates import describe_models
+from .inputs import read_participants
 from .labelling import of_participants, of_simulations
 from .observed import SIZES, examine
 from .rule_records import held_out
@@ -37,11 +37,13 @@ def compare(
     models: Sequence[Model],
     data: Any = None,
     *,
-    x: Any,
+    x: Any = None,
     y: Any = None,
     counts: Any = None,
     noise: Noise | None = None,
+    task: Any = None,
     by: Any = None,
+    block: str | None = None,
     where: str | None = None,
     prior: Mapping[str, float] | None = None,
     loss: str | None = None,
@@ -114,14 +116,9 @@ def compare(
     'exponential'
     """
     models = as_models(models, least=2)
-    if noise is None:
-        raise InputError(
-            "compare needs a noise: Binomial(trials) for proportions, Gaussian() if the scatter "
-            "is unknown, Poisson(), Multinomial(trials), or Runs(n) for simulators."
-        )
     standard = Standard(as_prior(prior, [m.name for m in models]), min_probability, min_adequacy)
-    everyone = observe(data, x=x, y=y, counts=counts, noise=noise, by=by, where=where)
-    samples = samples_of(models, everyone, fit, loss, informed)
+    everyone = read_participants(models, data, x, y, counts, noise, task, by, block, where)
+    samples = samples_of(models, everyone, informed, fit=fit, loss=loss, task=task)
     labels = None if by is None else [each.label for each in everyone]
     settings = {
         "min_probability": min_probability,

@@ -29,23 +29,26 @@ class Sample(NamedTuple):
 
 
 def samples_of(
-    models: Sequence[Model], everyone: list[Observation], fit: Any, loss: str | None, informed: bool
+    models: Sequence[Model], everyone: list[Observation], informed: bool = False, **settings: Any
 ) -> list[Sample]:
     """One for everyone if probabilities come from likelihoods.
 
-    A rule that is learned from simulations holds only for the design that it was trained on.
+    `settings` are those of a `Situation`. A rule that is learned from simulations holds only for
+    the design that it was trained on.
     """
     first = everyone[0]
-    points = layout_of(models, Situation(first.design, first.noise)).points
+    points, columns = layout_of(models, Situation(first.design, first.noise, **settings))
     if points != len(first.y):
         raise InputError(f"The models return {points} values, but y has {len(first.y)}.")
+    if len(columns) != 1 + len(first.more):
+        raise InputError(f"The models describe {', '.join(columns)}. Give y a column for each.")
     if isinstance(first.noise, Gaussian) and first.noise.sd is None:
         shared = Gaussian(_sd_range(models, everyone))
         everyone = [replace(each, noise=shared) for each in everyone]
     with quietly_on_one_core():
-        people = as_fitted(models, everyone, loss)
+        people = as_fitted(models, everyone, settings.get("loss"))
     situations = [
-        Situation(own.design, own.noise, fit, loss, informed_by=own.y if informed else None)
+        Situation(own.design, own.noise, informed_by=own.y if informed else None, **settings)
         for own in (each.fitted for each in people)
     ]
     keys = [str(situation.record) for situation in situations]
@@ -54,13 +57,15 @@ def samples_of(
     for number, key in enumerate(keys):
         groups.setdefault("" if shares else key, []).append(number)
 
+    def as_data(own: Observation, design: int) -> Data:
+        recorded = np.array([own.y, *own.more], float)[..., None]
+        return Data(dict(zip(columns, recorded, strict=True)), np.array([design]))
+
     def sample(numbers: list[int]) -> Sample:
         # Sorted, so that the order of the participants changes no number.
         designs = dict(sorted({keys[i]: situations[i] for i in numbers}.items()))
         places, (own, *others) = {key: i for i, key in enumerate(designs)}, designs.values()
-        data = [
-            Data({"y": people[i].fitted.y[:, None]}, np.array([places[keys[i]]])) for i in numbers
-        ]
+        data = [as_data(people[i].fitted, places[keys[i]]) for i in numbers]
         members = [people[i] for i in numbers]
         return Sample(replace(own, others=tuple(others)), members, numbers, Data.joined(data))
 

@@ -12,6 +12,7 @@ from ..vocabulary.arrays import Floats, Integers
 from ..vocabulary.binomial import Binomial
 from ..vocabulary.design import Design
 from ..vocabulary.model import Model
+from ..vocabulary.situation import Situation
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,8 @@ def _pooled(models: Sequence[Model], given: Observation) -> Participant:
     """Conditions are sorted, so that people who met them in other orders share a design."""
     first, place = given.design.conditions()
     design = Design({k: v[first] for k, v in given.design.at_points().items()}, first >= 0)
-    if all(kind_of(model).treats_alike(model, given.design, design, place) for model in models):
+    situation = Situation(given.design, given.noise)
+    if all(kind_of(m, situation).treats_alike(m, given.design, design, place) for m in models):
         trials = np.bincount(place)
         y = np.bincount(place, given.y) / trials
         return Participant(

@@ -210,7 +210,7 @@ def _planned(
     for number, index in enumerate(np.ndindex(*map(len, factors.values()))):
         situation = situations[number]
         if (key := (situation.record["x"], situation.record["noise"])) not in checked:
-            learn = (kind_of(model).learns(model, situation.design) for model in models)
+            learn = (kind_of(model, situation).learns(model, situation.design) for model in models)
             checked[key] = layout_of(models, situation), validates and any(learn)
         layout, by_time = checked[key]
         planned[index] = PlannedSituation(

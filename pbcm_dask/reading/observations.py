@@ -32,6 +32,8 @@ class Observation:
     """With columns looked up, and settings cut to the observed points."""
     dropped: int
     """How many trials have no response. Those with predictors stay in the design, unobserved."""
+    more: tuple[Floats, ...] = ()
+    """Further responses and outcomes, each as long as `y`, in the order of the models' layout."""
 
 
 def observe(

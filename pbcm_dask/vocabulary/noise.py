@@ -74,6 +74,11 @@ class Noise:
 
 
 @dataclass(frozen=True, eq=False)
+class OwnNoise(Noise):
+    """In place of a noise, where each model says itself how its responses are distributed."""
+
+
+@dataclass(frozen=True, eq=False)
 class Runs(Noise):
     """A simulator's noise: each data set comes from `n` runs, for all points or for each."""
 

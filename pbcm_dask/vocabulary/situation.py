@@ -17,7 +17,7 @@ from .design import Design, as_design
 from .digests import digest
 from .errors import InputError, whole
 from .losses import MeanLoss, SquaredError
-from .noise import Likelihood, Noise
+from .noise import Likelihood, Noise, OwnNoise
 
 MOST_SITUATIONS = 100_000
 
@@ -30,10 +30,12 @@ class Situation:
     """
 
     x: Any
-    noise: Any
+    noise: Any = None
     fit: Any = None
     loss: str | None = None
     _: KW_ONLY
+    task: Any = None
+    """The experiment's script, for agents."""
     informed_by: Floats | None = None
     """Observed data. Generators then take their parameters from fits to resamples of them."""
     others: tuple[Situation, ...] = ()
@@ -43,6 +45,7 @@ class Situation:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "x", as_design(self.x))
+        object.__setattr__(self, "noise", OwnNoise() if self.noise is None else self.noise)
         if not isinstance(self.noise, Noise):
             raise InputError(
                 "noise must be Binomial(trials), Gaussian(sd), Poisson(), Multinomial(trials) "
@@ -50,7 +53,7 @@ class Situation:
             )
         if self.fit is not None and (isinstance(self.fit, type) or not hasattr(self.fit, "table")):
             raise InputError(f"fit must be Search() or Metropolis(swaps), not {self.fit!r}.")
-        has_likelihood = isinstance(self.noise, Likelihood)
+        has_likelihood = isinstance(self.noise, Likelihood | OwnNoise)
         if self.loss is None:
             object.__setattr__(self, "loss", "nll" if has_likelihood else "mse")
         if self.loss not in ("mse", "nll"):

@@ -62,6 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--csv", metavar="FILE", help="write a table with a row for each participant and model")
     add("--save", metavar="PATH", help="keep the whole result, as NAME.nc or NAME.zarr")
     add("--store", metavar="DIR", help="keep finished work here; the same command resumes it")
+    workers.add_run_options(parser)
     workers.configure(parser, default="threads of this process")
 
 

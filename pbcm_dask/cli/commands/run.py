@@ -34,7 +34,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=int, help="default: the store's own, or drawn and recorded")
     add("--dry-run", action="store_true", help="only estimate the time, memory and disk")
-    workers.configure(parser, default="one process for each core")
+    workers.add_run_options(parser)
+    workers.configure(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
