@@ -1,7 +1,7 @@
 """Which model produced your data, could your experiment tell, and which experiment would?"""
 
 # Names are imported on first use: `pbcm --help` need not wait for Dask.
-lazy from . import classifiers, models, paper, plot
+lazy from . import classifiers, distributions, models, paper, plot
 lazy from .clusters.cluster import cluster
 lazy from .comparison.compare import compare
 lazy from .comparison.fit import fit
@@ -44,6 +44,7 @@ __all__ = [
     "compare",
     "crossfit",
     "differences",
+    "distributions",
     "fit",
     "hypotheses",
     "model",

@@ -20,3 +20,10 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         return compiled(cache=True)
     except RuntimeError:  # neither the install nor the home is writable, so each process compiles
         return compiled()
+
+
+inlined = kernel(forceinline=True, fastmath={"contract"})
+"""For a scalar function that must dissolve into its caller's loop, so that the loop vectorises."""
+
+summing = kernel(fastmath={"contract", "reassoc"})
+"""For a sum whose terms may be added in any order, and so several at a time."""
