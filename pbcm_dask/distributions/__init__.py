@@ -1,4 +1,8 @@
-"""Distributions that a model can return, where SciPy has none or only a slow one."""
+"""Distributions that a model can return, where SciPy has none or only a slow one.
+
+Numba's cache does not notice a change to a kernel that another file calls: after one, delete
+`__pycache__` here.
+"""
 
 lazy from .categorical import Categorical
 lazy from .ex_gaussian import ExGaussian

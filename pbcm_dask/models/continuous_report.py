@@ -52,7 +52,7 @@ def swap(
     return Mixture([*components, VonMises(0, 0)], [*weights, guess])
 
 
-@model(precision=(0.1, 100), variation=(0.1, 3), lapse=0.001)
+@model(precision=(0.1, 100), variation=(0.1, 5), lapse=0.001)
 def variable_precision(target: Floats, precision: float, variation: float, lapse: float) -> Mixture:
     """Van den Berg and colleagues' (2012) model: a precision that varies, in place of guesses.
 

@@ -16,7 +16,7 @@ _LAPSE = (0.0001, 0.1)
 _NONDECISION = (0, 1)
 _DIFFUSION = {"bound": (0.3, 4), "nondecision": _NONDECISION, "lapse": _LAPSE}
 _DIFFUSION_FIXED = {"start": 0.5, "drift_sd": 0, "start_range": 0, "nondecision_range": 0}
-_BALLISTIC = {"gap": (0.05, 4), "start_range": (0, 4), "nondecision": _NONDECISION, "lapse": _LAPSE}
+_BALLISTIC = {"gap": (0.05, 4), "start_range": (0, 8), "nondecision": _NONDECISION, "lapse": _LAPSE}
 
 
 @model(drift=(-6, 6), **_DIFFUSION, **_DIFFUSION_FIXED)
@@ -78,7 +78,7 @@ def ballistic(
     return LBA(drifts, start_range + gap, nondecision, start_range, lapse=lapse)
 
 
-@model(gain=(0, 25), urgency=(0, 8), **_BALLISTIC)
+@model(gain=(0, 40), urgency=(0, 8), **_BALLISTIC)
 def proportional_ballistic(
     strength: Floats,
     gain: float,
@@ -92,7 +92,7 @@ def proportional_ballistic(
     return ballistic.function(gain * strength, urgency, gap, start_range, nondecision, lapse)
 
 
-@model(mu=(0.1, 2), sigma=(0.005, 0.5), tau=(0.005, 2), lapse=_LAPSE)
+@model(mu=(0.1, 2), sigma=(0.005, 0.8), tau=(0.005, 2), lapse=_LAPSE)
 def ex_gaussian(mu: float, sigma: float, tau: float, lapse: float) -> ExGaussian:
     """A time alone, as a normal part plus an exponential one."""
     return ExGaussian(mu, sigma, tau, lapse=lapse)
