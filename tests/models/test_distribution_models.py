@@ -30,7 +30,7 @@ def at(model, values, x):
 @pytest.mark.parametrize(("model", "x", "y"), CASES)
 def test_stray_responses_are_possible_all_over_the_ranges_singly_or_in_a_batch(model, x, y):
     rng, shape = np.random.default_rng(0), (len(model.parameters), 40)
-    values = model.at(np.hstack([rng.random(shape), rng.integers(0, 2, shape)]))
+    values = model.space.at(np.hstack([rng.random(shape), rng.integers(0, 2, shape)]))
     singly = np.column_stack([at(model, column, x).logpdf(*y) for column in values.T])
     batch = at(model, values, {name: column[:, None] for name, column in x.items()})
     assert singly.min() > -30
@@ -40,7 +40,7 @@ def test_stray_responses_are_possible_all_over_the_ranges_singly_or_in_a_batch(m
 
 @pytest.mark.parametrize("model", [models.proportional_diffusion, models.proportional_ballistic])
 def test_positive_strength_favours_option_one(model):
-    middle = model.at(np.full(len(model.parameters), 0.3))
+    middle = model.space.at(np.full(len(model.parameters), 0.3))
     choice, _ = at(model, middle, {"strength": np.array([-0.5, 0, 0.5])}).rvs((2000, 3), 0)
     assert_allclose(choice.mean(axis=0), [0, 0.5, 1], atol=0.1)
 
@@ -63,7 +63,7 @@ def fitted(model, x, y):
     """The highest log likelihood, and the parameters there."""
 
     def loss(unit):
-        values = model.at(unit.reshape(len(unit), -1))
+        values = model.space.at(unit.reshape(len(unit), -1))
         logs = at(model, values, {k: v[:, None] for k, v in x.items()})
         return -logs.logpdf(*(column[:, None] for column in y)).sum(axis=0)
 
@@ -71,7 +71,7 @@ def fitted(model, x, y):
     best = optimize.differential_evolution(
         loss, ranges, vectorized=True, updating="deferred", polish=False, tol=0, atol=0.01, rng=0
     )
-    return -best.fun, dict(zip(model.parameters, model.at(best.x), strict=True))
+    return -best.fun, dict(zip(model.parameters, model.space.at(best.x), strict=True))
 
 
 def test_one_fast_guess_barely_moves_diffusion_against_the_ballistic_model():
