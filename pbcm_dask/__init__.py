@@ -5,6 +5,7 @@ lazy from . import classifiers, distributions, models, paper, plot
 lazy from .clusters.cluster import cluster
 lazy from .comparison.compare import compare
 lazy from .comparison.fit import fit
+lazy from .comparison.simulate import simulate
 lazy from .crossfitting.crossfit import crossfit
 lazy from .crossfitting.differences import differences
 lazy from .crossfitting.hypotheses import hypotheses
@@ -56,6 +57,7 @@ __all__ = [
     "recovery",
     "report",
     "run",
+    "simulate",
     "simulator",
     "summary",
     "to_csv",

@@ -21,7 +21,7 @@ from ..vocabulary.model import Model, as_models
 from ..vocabulary.noise import Noise
 from ..vocabulary.situation import Grid, describe
 from .conclusions import concluded
-from .estimates import describe_models
+from .estimates import describe_models, labelled
 from .inputs import read_participants
 from .labelling import of_participants, of_simulations
 from .observed import SIZES, examine
@@ -73,10 +73,15 @@ def compare(
         The columns of the predictors. A dict maps a model's arguments to columns.
     y, counts : str
         The column of responses on the models' scale, or that of counts. Give one of them.
-    noise : noise
-        Such as ``Binomial("trials")``, or ``Gaussian()`` if the scatter is unknown.
+    noise : noise, optional
+        Such as ``Binomial("trials")``, or ``Gaussian()`` if the scatter is unknown. Models that
+        return a distribution need none.
+    task : task, optional
+        For agents, in place of `y` and `noise`.
     by : str, optional
         The column of participants. Each gets a verdict, and so does the group.
+    block : str, optional
+        The column of blocks, in each of which agent and task start afresh.
     where : str, optional
         The rows to keep, such as ``"phase == test"``.
     prior : dict, optional
@@ -151,11 +156,8 @@ def compare(
         result = _decided(planned, computed.compute(), samples, standard)
     result.attrs |= settings | {"informed": int(informed)}
     if labels is None:
-        result = result.isel(participant=0, design=0, drop=True).drop_vars("design_number")
-    else:
-        result = _named(result.assign_coords(participant=labels), by)
-    # netCDF cannot read back a dimension of length 0.
-    result = concluded(result.drop_dims([dim for dim, size in result.sizes.items() if not size]))
+        result = result.isel(design=0, drop=True).drop_vars("design_number")
+    result = concluded(labelled(result, labels, by))
     if planned.store:
         conclude(planned.store, result)
     return result
@@ -186,10 +188,3 @@ def _decided(
         nbs=replicates - held_out(replicates),
         nts=held_out(replicates),
     )
-
-
-def _named(result: xr.Dataset, by: Any) -> xr.Dataset:
-    """Participants go by their column's name, unless the result already uses it."""
-    free = isinstance(by, str) and by not in {*result.variables, *result.dims}
-    name = by if free else "participant"
-    return result.rename(participant=name).assign_attrs(by=name)

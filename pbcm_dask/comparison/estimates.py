@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -37,3 +38,16 @@ def describe_models(models: Sequence[Model], design: Design) -> xr.Dataset:
         }
         | provenance(),
     )
+
+
+def labelled(result: xr.Dataset, labels: list[Any] | None, by: Any) -> xr.Dataset:
+    """Participants go by their column's name, unless the result already uses it."""
+    if labels is None:
+        result = result.isel(participant=0, drop=True)
+    else:
+        free = isinstance(by, str) and by not in {*result.variables, *result.dims}
+        name = by if free else "participant"
+        result = result.assign_coords(participant=labels).rename(participant=name)
+        result = result.assign_attrs(by=name)
+    # netCDF cannot read back a dimension of length 0.
+    return result.drop_dims([dim for dim, size in result.sizes.items() if not size])

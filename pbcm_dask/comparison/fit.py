@@ -1,6 +1,6 @@
-"""Fitting models to one data set, or to a stack of them."""
+"""Fitting models to a table of participants, to one data set, or to a stack of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,52 +8,73 @@ import numpy as np
 import xarray as xr
 
 from ..binding.bound import BoundModel, Diagnosis
+from ..binding.kinds import layout_of
+from ..criteria.assessment import Assessment
+from ..criteria.catalogue import assess
+from ..criteria.deviance import deviance
 from ..crossfitting.crossfit import plan
+from ..crossfitting.plan import Plan
 from ..execution.tasks import gather
-from ..numerics.tiles import joined, quietly_on_one_core, tiles
-from ..vocabulary.arrays import Floats, Keys
+from ..numerics.tiles import quietly_on_one_core, tiles
+from ..vocabulary.arrays import Keys
 from ..vocabulary.data import Data
 from ..vocabulary.errors import InputError
 from ..vocabulary.gaussian import Gaussian
 from ..vocabulary.model import Model, as_models
 from ..vocabulary.noise import Noise
-from ..vocabulary.situation import Situation, describe
+from ..vocabulary.situation import Grid, Situation, describe
 from ..vocabulary.streams import keys, seed_for
 from .conclusions import concluded
-from .estimates import by_parameter, describe_models
+from .estimates import by_parameter, describe_models, labelled
+from .inputs import read_participants
+from .samples import Sample, samples_of
 
 _NUMBERS_IN_A_TASK = 2**19
+_FURTHER_DIMS = {"estimate": ("parameter",)} | dict.fromkeys(
+    ("score", "score_error", "withheld"), ("criterion",)
+)
 
 
 def fit(
     models: Model | Sequence[Model],
-    x: Any,
-    y: Any,
+    x: Any = None,
+    y: Any = None,
     noise: Noise | None = None,
     loss: str | None = None,
     fit: Any = None,
     seed: int | None = None,
+    *,
+    data: Any = None,
+    counts: Any = None,
+    task: Any = None,
+    by: Any = None,
+    block: str | None = None,
+    where: str | None = None,
+    criteria: Iterable[str] = (),
 ) -> xr.Dataset:
-    """Fit each model to `y`: one data set, or a 2-D stack with one to a row.
+    """Fit each model to each participant or data set, without a cross-fit.
 
     Parameters
     ----------
     models : model or list of models
-    x : array, tuple of arrays or mapping
-        The predictors, with one row for each point.
-    y : array
-        NaN marks a missing point.
+    x, y : arrays, or columns of `data`
+        As an array, `y` is one data set or a 2-D stack with one to a row, and NaN marks a missing
+        point.
     noise : noise, optional
-        Without one, the loss is the mean squared error.
+        Without one, a formula is fitted to arrays by their mean squared error.
     loss : {"nll", "mse"}, optional
     fit : Search or Metropolis, optional
     seed : int, optional
+    data, counts, task, by, block, where : optional
+        As for `compare`.
+    criteria : list of str
+        Criteria to score each fit by, such as ``["bic"]``.
 
     Returns
     -------
     xarray.Dataset
-        `loss` and `estimate` by model. A fit that fails has a NaN loss. A simulator's loss is
-        measured on fresh runs at its estimate.
+        `loss` and `estimate` by model, any `score`, and for counts `deviance` and `df`. A fit
+        that fails has a NaN loss. A simulator's loss is measured on fresh runs at its estimate.
 
     Examples
     --------
@@ -61,38 +82,90 @@ def fit(
     >>> pb.fit(pb.models.exponential, t, recall, pb.Binomial(100)).estimate.values.round(2)
     array([[1.07, 0.13]])
     """
-    if noise is None and loss == "nll":
-        raise InputError("loss='nll' needs a noise, such as noise=Binomial(100).")
-    situation = Situation(x, noise or Gaussian(), fit, loss or (None if noise else "mse"))
-    planned = plan(as_models(models), situation, 1, seed)
-    (only,), study = planned.situations.values(), planned.study
-    data = _as_data(y, only.layout.points, situation.noise)
+    models, everyone = as_models(models), None
+    if all(each is None for each in (data, counts, task, by, block, where)):
+        samples = [_stack(models, x, y, noise, loss, fit, bool(criteria))]
+    else:
+        everyone = read_participants(models, data, x, y, counts, noise, task, by, block, where)
+        samples = samples_of(models, everyone, fit=fit, loss=loss, task=task)
+    grid = Grid(lambda design: samples[design].situation, design=range(len(samples)))
+    planned = plan(models, grid, 1, seed, criteria)
+    parts = [_fitted(planned, number, sample) for number, sample in enumerate(samples)]
+    result, situation = parts[0], planned.situations[0,].situation
+    if parts[1:]:
+        varying = [str(name) for name in result.data_vars if name not in ("low", "high")]
+        result = xr.concat(parts, "participant", varying)
+        result = result.isel(participant=np.argsort(np.concatenate([s.numbers for s in samples])))
+    result.attrs |= {"result": "fit", "seed": planned.study.seed, "loss": situation.loss}
+    result.attrs |= {"noise": describe(noise), "fit": describe(situation.fit)}
+    if everyone is None:
+        result = result.rename(participant="dataset")
+        return concluded(result.isel(dataset=0) if np.ndim(y) == 1 else result)
+    result["dropped"] = "participant", [each.dropped for each in everyone]
+    result = result.transpose("participant", ...).assign_attrs(where=where or "")
+    return concluded(labelled(result, None if by is None else [e.label for e in everyone], by))
+
+
+def _fitted(planned: Plan, number: int, sample: Sample) -> xr.Dataset:
+    """Every model's fits to the data sets of one situation."""
+    study, data = planned.study, sample.data
     with quietly_on_one_core():
-        bounds = planned.bound_models()
-        diagnoses = [bound.diagnose() for bound in bounds]
+        bounds = planned.bound_models((number,))
+        diagnoses = zip(*(bound.diagnose() for bound in bounds), strict=True)
 
-    def fit_all(bound: BoundModel) -> list[Floats]:
-        seeds = keys(seed_for(study.seed, "observed", bound.model.name), range(data.size))
-        batches = tiles(data.size, data.rows, _NUMBERS_IN_A_TASK)
-        return joined(gather([partial(_fit, bound, data.take(b), seeds[b]) for b in batches]))
+    def fit_all(bound: BoundModel) -> dict[str, Any]:
+        if sample.members:
+            seeds = bound.keys(study.seed, "observed", data)
+        else:
+            seeds = keys(seed_for(study.seed, "observed", bound.model.name), range(data.size))
+        batches = tiles(data.size, data.rows * (1 + 64 * len(study.criteria)), _NUMBERS_IN_A_TASK)
+        parts = gather(
+            [partial(_fit, bound, data.take(b), seeds[b], study.criteria) for b in batches]
+        )
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    losses, values = zip(*map(fit_all, bounds), strict=True)
-    found = zip(Diagnosis._fields, zip(*diagnoses, strict=True), strict=True)
-    result = describe_models(study.models, situation.design).assign(
-        loss=(("model", "dataset"), np.array(losses)),
-        estimate=(("model", "dataset", "parameter"), by_parameter(study.models, values)),
-    )
-    result.update({name: ("model", list(each)) for name, each in found})
-    result.attrs |= {"result": "fit", "seed": study.seed, "loss": situation.loss}
-    result.attrs |= {"noise": describe(noise), "fit": describe(only.situation.fit)}
-    return concluded(result.isel(dataset=0) if np.ndim(y) == 1 else result)
+    found, absent = [fit_all(bound) for bound in bounds], np.full(data.size, np.nan)
+    columns = {name: [own.get(name, absent) for own in found] for each in found for name in each}
+    columns["estimate"] = [*by_parameter(study.models, [each.T for each in columns["estimate"]])]
+    variables: dict[str, Any] = {
+        name: (["model", "participant", *_FURTHER_DIMS.get(name, ())], np.array(each))
+        for name, each in columns.items()
+    }
+    variables |= {k: ("model", list(v)) for k, v in zip(Diagnosis._fields, diagnoses, strict=True)}
+    result = describe_models(study.models, sample.situation.design).assign(variables)
+    return result.assign_coords(criterion=list(study.criteria)) if study.criteria else result
 
 
-def _fit(bound: BoundModel, data: Data, seeds: Keys) -> tuple[Floats, Floats]:
+def _fit(bound: BoundModel, data: Data, seeds: Keys, criteria: tuple[str, ...]) -> dict[str, Any]:
+    """Each variable by data set."""
     with quietly_on_one_core():
         fitter, empty = bound.situation.fit, np.where(data.points == 0, np.nan, 0)
         fits = fitter.refined(bound, data, fitter(bound, data, seeds), seeds)
-        return bound.report(bound.final_total(fits, data), data) + empty, fits.values + empty
+        case = Assessment(bound, data, fits.values, seeds, precise=True)
+        found: dict[str, Any] = {
+            "loss": bound.report(bound.final_total(fits, data), data) + empty,
+            "estimate": (fits.values + empty).T,
+        }
+        if case.is_most_likely or criteria:
+            found |= deviance(case)
+        if assessed := [assess(case, name) for name in criteria]:
+            scores = [np.broadcast_arrays(*score) for score, _ in assessed]
+            found["score"], found["score_error"] = np.stack(scores, axis=-1)
+            found["withheld"] = np.tile([reason for _, reason in assessed], (data.size, 1))
+        return found
+
+
+def _stack(
+    models: Sequence[Model], x: Any, y: Any, noise: Any, loss: Any, fit: Any, scored: bool
+) -> Sample:
+    """Arrays on one design, which may hold very many data sets."""
+    if noise is None and (loss == "nll" or scored):
+        raise InputError("loss='nll', or a criterion, needs a noise, such as noise=Binomial(100).")
+    if scored and isinstance(noise, Gaussian) and noise.sd is None:
+        raise InputError("To score arrays, give the sd a range, such as Gaussian((0.01, 0.3)).")
+    situation = Situation(x, noise or Gaussian(), fit, loss or (None if noise else "mse"))
+    data = _as_data(y, layout_of(models, situation).points, situation.noise)
+    return Sample(situation, [], list(range(data.size)), data)
 
 
 def _as_data(given: Any, points: int, noise: Noise) -> Data:

@@ -8,6 +8,7 @@ from ..binding.bound import BoundModel, Fits
 from ..criteria.adequacy import adequacy, better_than_constant
 from ..criteria.assessment import Assessment
 from ..criteria.catalogue import assess
+from ..criteria.deviance import deviance
 from ..crossfitting.study import Request
 from ..vocabulary.arrays import Floats
 from ..vocabulary.data import Data, grouped
@@ -40,6 +41,7 @@ def examine(level: float, request: Request) -> dict[str, Any]:
         "evidence": assess(case, "evidence")[0].value,
         "prediction": prediction.T,
         "curve": (_curves(bound, values, data) + 0 * raw.total).T,
+        **deviance(case),
         **_scores(case, study.criteria),
         **_tests(case, raw, prediction, study.seed, level),
     }

@@ -56,11 +56,16 @@ class Assessment:
         bound = self.bound.likelihood()
         return with_rows(bound, self.search.table(bound.model)) if bound.unit is None else bound
 
+    @property
+    def is_most_likely(self) -> bool:
+        situation = self.bound.situation
+        return situation.loss == "nll" and isinstance(situation.fit, Search)
+
     @cached_property
     def most_likely(self) -> Fits:
         """Likelihood criteria need the true maximum, whatever was minimised, and how loosely."""
-        if self.likelihood is self.bound and self.search is self.bound.situation.fit:
-            return Fits(self.bound.total(self.values, self.data), self.values)
+        if self.is_most_likely:
+            return Fits(self.likelihood.total(self.values, self.data), self.values)
         return self.search(self.likelihood, self.data)
 
     @cached_property

@@ -16,10 +16,10 @@ from .report_files import UNSIGNED, destination, drafted, signed
 
 def as_json(result: xr.Dataset) -> str:
     """Each variable as nested objects keyed by its labels, with null for what is absent."""
-    kind, result = told(result, "as_json", ["compare"])
+    kind, result = told(result, "as_json", ["compare", "fit"])
     found = {
         key: _nested(result[key].values, [result[d].values for d in result[key].dims])
-        for key in kind.exported
+        for key in kind.exported or result.data_vars
         if key in result
     }
     settings = {key: _nested(value, []) for key, value in result.attrs.items() if key not in found}

@@ -45,7 +45,8 @@ KINDS = {
         rows="probability",
         exported=(
             *("winner", "reason", "probability", "adequacy", "misfit", "loss", "estimate"),
-            *("score", "choice", "recovery", "confusion", "dropped", *GROUP_VARIABLES, "cautions"),
+            *("score", "choice", "recovery", "confusion", "dropped", "deviance", "df"),
+            *(*GROUP_VARIABLES, "cautions"),
         ),
         closing=verdicts.settings,
     ),

@@ -16,16 +16,32 @@ _AGREEMENT = {"rmsd": "RMSD", "r2": "R2", "cv_rmsd": "CV RMSD", "cv_r2": "CV R2"
 
 
 def of_fit(result: xr.Dataset) -> Iterator[Block]:
-    failed, stacked = int(result.loss.isnull().sum()), "dataset" in result.dims
-    if stacked:
+    sets, failed = [d for d in result.loss.dims if d != "model"], int(result.loss.isnull().sum())
+    totals = {name: result[name] for name in ("deviance", "df") if name in result}
+    for name in result.criterion.values.tolist() if "score" in result else ():
+        totals[name] = result.score.sel(criterion=name)
+    if sets:
+        kind = "data sets" if sets == ["dataset"] else "participants"
         yield Paragraph(
-            f"Medians over {result.sizes['dataset']:,} data sets. {failed:,} fits failed."
+            f"Medians over {result.sizes[sets[0]]:,} {kind}. {failed:,} fits failed."
+            + " G², df and the criteria are sums, but rmsd and r2 are means." * bool(totals)
         )
-        result = result.assign(result[["loss", "estimate"]].map(_median))
-    fitted = (result.isel(model=i) for i in range(result.sizes["model"]))
+        totals = {
+            name: (each.mean if name in ("rmsd", "r2") else each.sum)(sets, skipna=False)
+            for name, each in totals.items()
+        }
+        result = result.assign(result[["loss", "estimate"]].map(_median, args=(sets[0],)))
+    header = ["G²" if name == "deviance" else name for name in totals]
     yield TextTable(
-        ["model", result.attrs["loss"], "estimate"],
-        [[each.model.item(), number(each.loss, ".5g"), estimates(each)] for each in fitted],
+        ["model", result.attrs["loss"], *header, "estimate"],
+        [
+            [
+                result.model.values[i],
+                *(number(each.isel(model=i), ".5g") for each in (result.loss, *totals.values())),
+                estimates(result.isel(model=i)),
+            ]
+            for i in range(result.sizes["model"])
+        ],
     )
 
 
@@ -189,6 +205,6 @@ def _table(values: xr.DataArray, rows: str, columns: str, form: str) -> TextTabl
     return TextTable([rows, *map(str, frame.columns)], lines)
 
 
-def _median(values: xr.DataArray) -> xr.DataArray:
-    dim = [d for d in values.dims if d != "dataset"]
+def _median(values: xr.DataArray, over: str) -> xr.DataArray:
+    dim = [d for d in values.dims if d != over]
     return values.to_series().groupby(dim, sort=False).median().to_xarray().reindex_like(values)

@@ -71,6 +71,8 @@ OBSERVED = {
     "misfit": Variable((), "deviance over that of data simulated at the estimate"),
     "against_constant": Variable((), "p-value of an F test against the mean"),
     "variance_ratio": Variable((), "Pearson's chi-square over its degrees of freedom"),
+    "deviance": Variable((), "G² against a perfect fit to the counts"),
+    "df": Variable((), "its degrees of freedom"),
     "prediction": Variable(("point",), "prediction at the estimate"),
     "curve": Variable(("step",), "fitted curve between the points"),
 } | {name: VARIABLES[name] for name in ("estimate", "evidence", "score", "score_error")}
