@@ -178,6 +178,25 @@ class BoundModel(ABC):
         """Of the first response around these means, or NaN where it is unknown."""
         return np.full(mean.shape, np.nan)
 
+    def residuals(self, values: Floats, data: Data) -> Floats:
+        """By (kind, point, data set), with mean 0 and variance about 1 if the model is true.
+
+        A model of several responses may give a kind for each. NaN where there is none.
+        """
+        mean = self.expect(values, data)
+        errors, variance = data.y - mean, self.variance(mean, data)
+        if self.noise_parameters:  # what the fitter leaves of a perfect fit is no pattern
+            variance = data.total(errors**2 + 1e-14 * data.y**2) / data.points
+        return (errors / np.sqrt(np.maximum(variance, 1e-300)))[None]
+
+    def noisier(self) -> dict[str, list[BoundModel]]:
+        """For each of `noisier.ASSUMPTIONS` that applies, equally weighted bindings under it.
+
+        They are fitted and integrated over like this one, and never simulated. Their `report`
+        must be a negative log-likelihood with the same constants as that of `likelihood()`.
+        """
+        return {}
+
     def final_total(self, fits: Fits, data: Data) -> Floats:
         """The total to report for observed data."""
         return fits.total

@@ -13,6 +13,7 @@ from ..vocabulary.losses import MeanLoss, SquaredError
 from ..vocabulary.model import Model
 from ..vocabulary.multinomial import Multinomial
 from ..vocabulary.noise import Likelihood
+from ..vocabulary.noisier import noisier
 from ..vocabulary.situation import Situation
 from .bound import BoundModel
 from .table import MOST_NUMBERS, Table
@@ -42,6 +43,20 @@ class BoundMeans(BoundModel):
         if len(self.losses) > 1 and isinstance(first, Likelihood):
             self.loss = first.stacked(self.losses, self.points.max())
         self._scorers: dict[int, Callable[[Data], Floats]] = {}
+
+    def noisier(self) -> dict[str, list[BoundModel]]:
+        if not self.model.has_likelihood:
+            return {}
+        designs = zip(self.situation.each, self.points, strict=True)
+        own = {each: noisier(each.noise, points) for each, points in designs}
+        found = own[self.situation]
+        if all(np.all(getattr(each.noise, "trials", 2) == 1) for each in own):
+            found = {"lapses": found["lapses"]}  # one trial can be off in no other way
+
+        def binding(name: str, degree: int) -> BoundModel:
+            return self.under(lambda each: own[each][name][degree])
+
+        return {name: [binding(name, i) for i in range(len(found[name]))] for name in found}
 
     def scan(self, data: Data) -> Floats:
         return self.by_design(data, lambda design, own, _: self._scorer(design)(own))
