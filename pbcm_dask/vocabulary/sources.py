@@ -69,7 +69,9 @@ def _is_plain(value: Any) -> bool:
     return isinstance(value, Real | str) or (type(value) is np.ndarray and value.dtype != object)
 
 
+@functools.lru_cache(maxsize=1024)
 def _text(code: CodeType) -> str | None:
+    linecache.checkcache(code.co_filename)
     source = "".join(linecache.getlines(code.co_filename))
     return _definitions(source).get((code.co_name, code.co_firstlineno))
 

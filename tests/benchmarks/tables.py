@@ -95,7 +95,7 @@ def recovery(folder):
 def study(folder):
     """`folder` must be new: a resumed study would cost less."""
     folder.mkdir()
-    command = [sys.executable, "-c", "from pbcm_dask.interfaces.cli import main; exit(main())"]
+    command = [sys.executable, "-c", "from pbcm_dask.cli import main; exit(main())"]
     options = ["--seed", str(SEED), "--store", folder, "--out", folder / "figures"]
     subprocess.run([*command, "paper", "all", "--workers", "2", *options], check=True)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
