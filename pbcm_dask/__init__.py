@@ -20,23 +20,29 @@ lazy from .reporting.export import to_csv
 lazy from .reporting.report import report
 lazy from .reporting.summary import summary
 lazy from .vocabulary.binomial import Binomial
+lazy from .vocabulary.constraints import Same
 lazy from .vocabulary.errors import PbcmError
 lazy from .vocabulary.gaussian import Gaussian
+lazy from .vocabulary.levels import By
 lazy from .vocabulary.model import model, simulator
 lazy from .vocabulary.multinomial import Multinomial
 lazy from .vocabulary.noise import Runs
 lazy from .vocabulary.poisson import Poisson
+lazy from .vocabulary.priors import Prior
 lazy from .vocabulary.situation import Grid, Situation
 
 __all__ = [
     "Binomial",
+    "By",
     "Gaussian",
     "Grid",
     "Metropolis",
     "Multinomial",
     "PbcmError",
     "Poisson",
+    "Prior",
     "Runs",
+    "Same",
     "Search",
     "Situation",
     "best_design",

@@ -10,12 +10,13 @@ whole blocks: column `j` belongs to data set `j % data.size`.
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..numerics.tiles import tiles
-from ..vocabulary.arrays import Floats, Integers, Keys
+from ..vocabulary.arrays import Flags, Floats, Integers, Keys
 from ..vocabulary.data import Data
 from ..vocabulary.design import Design
 from ..vocabulary.losses import LogLikelihood, Loss, Objective
@@ -106,10 +107,10 @@ class BoundModel(ABC):
     def quadratic(
         self, values: Floats, data: Data, objective: Objective | None = None
     ) -> tuple[Floats, Floats, Floats]:
-        """The total, its gradient and its expected curvature."""
+        """The total, its gradient and its expected curvature, in the space's box coordinates."""
         objective = (objective or self.loss).of(data)
-        moved = probes(np.ascontiguousarray(values), self.space.box)
-        means = self.predict(moved, data)
+        moved = probes(np.ascontiguousarray(self.space.to_box(values)), self.space.box)
+        means = self.predict(self.space.from_box(moved), data)
         centre = np.ascontiguousarray(means[:, : data.size])
         slope, weight = objective.derivatives(centre, data.y)
         if data.weight is not None:
@@ -223,6 +224,19 @@ class BoundModel(ABC):
         return Diagnosis(self.path)
 
     # The design
+
+    @cached_property
+    def present(self) -> Flags:
+        """By (parameter, design). It is False for a level that the design lacks."""
+        return np.array([self.space.present(each) for each in self.situation.designs]).T
+
+    def shown(self, values: Floats, design: Integers) -> Floats:
+        """Values to store or report, with NaN for the levels that their designs lack."""
+        return np.where(self.present[:, design], values, np.nan)
+
+    def restored(self, values: Floats, design: Integers) -> Floats:
+        """Values from `shown`, fit to compute with."""
+        return np.where(self.present[:, design], values, self.space.filled(values))
 
     @classmethod
     def learns(cls, model: Model, design: Design) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..vocabulary.arrays import Floats
 from ..vocabulary.functions import attributes, names, outer_values
 from ..vocabulary.model import Model
+from ..vocabulary.space import Places
 
 PROBES = 37
 """The size of the batch that a call is tried on. Watching tells axes apart by this length."""
@@ -18,23 +19,27 @@ Batched = Callable[[Floats], Floats]
 """Parameters by sets in, points by sets out."""
 
 
-def along_columns(model: Model, predictors: Mapping[str, NDArray[Any]], rows: int) -> Batched:
+def along_columns(
+    model: Model, predictors: Mapping[str, NDArray[Any]], rows: int, places: Places
+) -> Batched:
     """Predictors run down and parameter sets across: the fastest way for NumPy."""
 
     def call(values: Floats) -> Floats:
         given = {name: column[..., None].copy() for name, column in predictors.items()}
-        result = model(**given, **dict(zip(model.priors, values.copy(), strict=True)))
+        result = model(**given, **{name: values[at].copy() for name, at in places.items()})
         return _filled(np.asarray(result, float).reshape(-1, values.shape[1]), rows)
 
     return call
 
 
-def along_rows(model: Model, predictors: Mapping[str, NDArray[Any]], rows: int) -> Batched:
+def along_rows(
+    model: Model, predictors: Mapping[str, NDArray[Any]], rows: int, places: Places
+) -> Batched:
     """Predictors stay as they are, for functions that index them or reduce over `axis=-1`."""
 
     def call(values: Floats) -> Floats:
         given = {name: column.copy() for name, column in predictors.items()}
-        result = model(**given, **dict(zip(model.priors, values[..., None].copy(), strict=True)))
+        result = model(**given, **{k: values.T[:, np.atleast_1d(at)] for k, at in places.items()})
         return _filled(np.asarray(result, float).reshape(values.shape[1], -1).T, rows)
 
     return call

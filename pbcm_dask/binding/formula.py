@@ -15,7 +15,7 @@ from ..vocabulary.model import Formula, Model
 from ..vocabulary.noise import Likelihood, OwnNoise
 from ..vocabulary.situation import Situation, describe
 from .bound import Diagnosis, Layout
-from .curve import Curve, PlainCurve
+from .by_level import fast_curves, plain_curves
 from .means import BoundMeans, squared_error
 from .table import MOST_NUMBERS, Table, undefined
 
@@ -28,8 +28,8 @@ class BoundFormula(BoundMeans):
         super().__init__(model, situation)
         self.noises: list[Likelihood] = [each.noise for each in situation.each]
         self.noise_parameters = situation.noise.free_parameters
-        first = Curve(model, situation.design)
-        self.path, self._curves = first.path, {0: first}
+        first = fast_curves(model, situation.design)
+        self.path, self._curves = first.parts[0].path, {0: first}
         # Designs that differ only in their trials share a curve: that of the first of them.
         known: dict[tuple[str, str], int] = {}
         self._curve_of = np.array(
@@ -55,7 +55,7 @@ class BoundFormula(BoundMeans):
 
     @classmethod
     def probe(cls, model: Model, situation: Situation, values: Floats) -> Floats:
-        return PlainCurve(model, situation.design)(values)
+        return plain_curves(model, situation.design)(values)
 
     def predict(self, values: Floats, data: Data, keys: Keys | None = None) -> Floats:
         """Means before any clipping. NaN and infinity pass through."""
@@ -70,7 +70,7 @@ class BoundFormula(BoundMeans):
     def _means(self, design: int, values: Floats) -> Floats:
         if (number := self._curve_of[design]) not in self._curves:
             own = self.situation.each[number].design
-            self._curves[number] = Curve(self.model, own, like=self._curves[0])
+            self._curves[number] = fast_curves(self.model, own, like=self._curves[0].parts[0])
         return self.noises[design].normalise(self._curves[number](values))
 
     def expect(self, values: Floats, data: Data) -> Floats:
@@ -170,9 +170,9 @@ class BoundFormula(BoundMeans):
     @classmethod
     def treats_alike(cls, model: Model, design: Design, pooled: Design, place: Integers) -> bool:
         values = model.space.at(sobol(len(model.space), _PROBES))
-        own = PlainCurve(model, design)(values)
+        own = plain_curves(model, design)(values)
         try:
-            other = PlainCurve(model, pooled)(values)
+            other = plain_curves(model, pooled)(values)
         except PbcmError:  # it counts on its own number of points
             return False
         return np.allclose(own, other[place], rtol=1e-10, atol=0, equal_nan=True)
@@ -185,7 +185,7 @@ class BoundFormula(BoundMeans):
         ((name, x),) = self.situation.each[design].design.at_points().items()
         finer = Design({name: np.hstack([steps, x])}, np.ones(len(steps) + len(x), bool))
         try:
-            means = PlainCurve(self.model, finer)(values)
+            means = plain_curves(self.model, finer)(values)
         except PbcmError:
             return absent
         unchanged = np.isclose(means[len(steps) :], self._means(design, values)).all(axis=0)

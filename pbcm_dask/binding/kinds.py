@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..vocabulary.errors import InputError
-from ..vocabulary.model import Model
+from ..vocabulary.model import Model, in_study
 from ..vocabulary.predictors import check_matches
 from ..vocabulary.situation import Situation
 from .bound import BoundModel, Layout
@@ -26,6 +26,7 @@ def kind_of(model: Model, situation: Situation) -> type[BoundModel]:
 
 def bind(model: Model, situation: Situation, table: Table | None = None) -> BoundModel:
     """A simulator's table is costly, and must be given. Any other is made when it is needed."""
+    (model,) = in_study([model], situation.designs)
     if table:
         return BoundSimulator(model, situation, table)
     bound = kind_of(model, situation)(model, situation)
@@ -40,6 +41,7 @@ def with_rows(bound: BoundModel, rows: int) -> BoundModel:
 
 def layout_of(models: Sequence[Model], situation: Situation) -> Layout:
     """Check that these models can be rivals here, and return the shape of the longest data set."""
+    models = in_study(models, situation.designs)
     check_matches(models, situation.design)
     found = []
     for each in situation.each:

@@ -2,7 +2,8 @@
 
 import pickle
 import random
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,14 +11,20 @@ from ..numerics.kernels import kernel
 from ..numerics.sobol import sobol
 from ..vocabulary.arrays import Floats, Keys
 from ..vocabulary.design import Design
+from ..vocabulary.digests import digest
 from ..vocabulary.errors import InputError, ModelError
 from ..vocabulary.model import Model
 from ..vocabulary.noise import Noise
 from ..vocabulary.predictors import predictors
+from ..vocabulary.sources import normalised_source
+from ..vocabulary.space import Places
+from .by_level import Call, by_condition, levelled
 
 _PROBES = 64
 _ENOUGH = 4
 """Coarse data can agree by chance, so one probe that depends on the seed is not enough."""
+_need_numbers: set[object] = set()
+"""Functions that failed on arrays of parameters, as compiled ones do slowly."""
 
 
 class _Probe(NamedTuple):
@@ -43,7 +50,8 @@ class Runner:
         if np.ndim(self.runs) and not np.ptp(self.runs):  # as from a column of equal counts
             self.runs = int(self.runs[0])
         self._limits = noise.limits
-        self._predictors = predictors(model, design)
+        self._predictors, self._places = predictors(model, design), model.space.places(design)
+        self._apart = self._conditions() if model.space.levels else []
 
     def __call__(self, values: Floats, keys: Keys) -> Floats:
         """Run with one seed for each parameter set."""
@@ -104,7 +112,7 @@ class Runner:
     def _run(self, values: Floats, key: int, rng: np.random.Generator) -> Floats:
         _seed_numba(key % 2**32)
         try:
-            result = self.model.evaluate(self._predictors, values, runs=self.runs, rng=rng)
+            result = self._joined(values, rng) if self._apart else self._whole(values, rng)
         except ModelError as error:
             if np.ndim(self.runs) and isinstance(error.__cause__, TypeError):
                 raise ModelError(f"{error}. Here runs is an array: the counts differ.") from error
@@ -115,6 +123,50 @@ class Runner:
                 f"{self.model.space.describe(values)}. It must return one data set as a 1-D array."
             )
         return result[self.design.observed] if len(result) == self.design.rows else result
+
+    def _whole(self, values: Floats, rng: np.random.Generator, places: Places | None = None) -> Any:
+        places = self._places if places is None else places
+        return self.model.evaluate(self._predictors, values, places, runs=self.runs, rng=rng)
+
+    def _conditions(self) -> list[Call]:
+        """None if it takes an array with the value at each row, and then draws just as before."""
+        apart, space = by_condition(self.design, self._places), self.model.space
+        values = levelled(space.at(sobol(len(space), 1, 1))[:, 0], self._places, apart[0].places)
+
+        def tried(places: Places) -> Any:
+            _seed_numba(1)
+            with suppress(ModelError):
+                return self._whole(values, np.random.default_rng(1), places)
+
+        with_numbers, key = (
+            tried(apart[0].places),
+            (digest(normalised_source(self.model)), *space.levels),
+        )
+        if with_numbers is None:  # it indexes its parameter, or has a fault that numbers show best
+            return apart if tried(self._places) is None else []
+        if len(apart) > 1 and key not in _need_numbers:
+            with_arrays = tried(self._places)
+            if with_arrays is not None and np.array_equal(with_numbers, with_arrays, True):
+                return []
+            _need_numbers.update([key] * (with_arrays is None))
+        return apart
+
+    def _joined(self, values: Floats, rng: np.random.Generator) -> Any:
+        """Each condition is run by itself."""
+        if len(self._apart) == 1:
+            return self._whole(values, rng, self._apart[0].places)
+        result = np.empty(self.design.rows)
+        for _, places, rows, _ in self._apart:
+            own = {name: column[rows] for name, column in self._predictors.items()}
+            runs = self.runs[rows] if np.shape(self.runs) == result.shape else self.runs
+            part = self.model.evaluate(own, values, places, runs=runs, rng=rng)
+            if part.shape != result[rows].shape:
+                raise ModelError(
+                    f"Simulator {self.model.name!r} is run on each condition by itself, so it must "
+                    f"return one number for each of its {len(result[rows])} rows, not {part.size}."
+                )
+            result[rows] = part
+        return result
 
 
 @kernel

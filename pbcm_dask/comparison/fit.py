@@ -144,7 +144,7 @@ def _fit(bound: BoundModel, data: Data, seeds: Keys, criteria: tuple[str, ...]) 
         case = Assessment(bound, data, fits.values, seeds, precise=True)
         found: dict[str, Any] = {
             "loss": bound.report(bound.final_total(fits, data), data) + empty,
-            "estimate": (fits.values + empty).T,
+            "estimate": bound.shown(fits.values + empty, data.design).T,
         }
         if case.is_most_likely or criteria:
             found |= deviance(case)

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..reading.observations import Observation, observe
 from ..vocabulary.errors import InputError
-from ..vocabulary.model import Model
+from ..vocabulary.model import Model, by_columns
 from ..vocabulary.noise import Noise
 
 
@@ -26,4 +26,5 @@ def read_participants(
             "This needs a noise: Binomial(trials) for proportions, Gaussian() if the scatter "
             "is unknown, Poisson(), Multinomial(trials), or Runs(n) for simulators."
         )
-    return observe(data, x=x, y=y, counts=counts, noise=noise, by=by, where=where)
+    also = by_columns(models)
+    return observe(data, x=x, y=y, counts=counts, noise=noise, by=by, where=where, also=also)

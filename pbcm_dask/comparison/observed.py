@@ -31,13 +31,13 @@ def examine(level: float, request: Request) -> dict[str, Any]:
     best = bound.situation.fit.refined(bound, data, raw, keys)
     case = Assessment(bound, data, raw.values, keys, precise=True)
     # A failed fit has no estimate to run the model at, and no prediction.
-    values = np.where(np.isnan(best.values), bound.space.limits.mean(axis=0)[:, None], best.values)
+    values = bound.space.filled(best.values)
     prediction = bound.expect(values, data) + 0 * raw.total
     found = {
         "loss": bound.report(bound.final_total(best, data), data),
         "raw_loss": bound.report(raw.total, data),
-        "estimate": request.by_parameter(best.values.T),
-        "raw_estimate": request.by_parameter(raw.values.T),
+        "estimate": request.by_parameter(bound.shown(best.values, data.design).T),
+        "raw_estimate": request.by_parameter(bound.shown(raw.values, data.design).T),
         "evidence": assess(case, "evidence")[0].value,
         "prediction": prediction.T,
         "curve": (_curves(bound, values, data) + 0 * raw.total).T,
@@ -66,7 +66,7 @@ def _tests(
     case: Assessment, fits: Fits, prediction: Floats, seed: int, level: float
 ) -> dict[str, Floats]:
     """Whether the model fits at all. What cannot be tested under this noise is left out."""
-    bound, data, k = case.bound, case.data, len(fits.values)
+    bound, data, k = case.bound, case.data, case.parameters - case.bound.noise_parameters
     if bound.noise_parameters:
         return {"against_constant": better_than_constant(case.squared_error, data, k)}
     variance = bound.variance(prediction, data)

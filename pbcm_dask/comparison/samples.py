@@ -13,7 +13,7 @@ from ..reading.observations import Observation
 from ..vocabulary.data import Data
 from ..vocabulary.errors import InputError
 from ..vocabulary.gaussian import Gaussian
-from ..vocabulary.model import Model
+from ..vocabulary.model import Model, in_study
 from ..vocabulary.situation import Situation
 from .single_trials import Participant, as_fitted
 
@@ -36,7 +36,7 @@ def samples_of(
     `settings` are those of a `Situation`. A rule that is learned from simulations holds only for
     the design that it was trained on.
     """
-    first = everyone[0]
+    first, models = everyone[0], in_study(models, [each.design for each in everyone])
     points, columns = layout_of(models, Situation(first.design, first.noise, **settings))
     if points != len(first.y):
         raise InputError(f"The models return {points} values, but y has {len(first.y)}.")

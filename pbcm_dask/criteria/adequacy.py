@@ -76,9 +76,9 @@ def _deviance(
     return deviance
 
 
-def better_than_constant(squares: Floats, data: Data, parameters: int) -> Floats:
+def better_than_constant(squares: Floats, data: Data, parameters: Integers | int) -> Floats:
     """The p-value of an F test against the mean: all that an unknown sd leaves to be tested."""
     spread = data.total((data.y - data.total(data.y) / data.points) ** 2)
-    used, spare = max(parameters - 1, 1), data.points - parameters
+    used, spare = np.maximum(parameters - 1, 1), data.points - parameters
     ratio = np.maximum(spread - squares, 0) / used / (squares / spare)
     return np.nan_to_num(fdtrc(used, spare, ratio), nan=1.0)

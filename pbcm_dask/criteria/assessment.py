@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..binding.bound import BoundModel, Fits
 from ..binding.kinds import with_rows
 from ..fitting.search import Search
-from ..vocabulary.arrays import Floats, Keys
+from ..vocabulary.arrays import Floats, Integers, Keys
 from ..vocabulary.data import Data
 from .evidence import PRECISE, USUAL, log_evidence
 
@@ -41,8 +41,9 @@ class Assessment:
     """Spend much more on Monte Carlo figures, as a few observed data sets deserve."""
 
     @property
-    def parameters(self) -> int:
-        return len(self.bound.space) + self.bound.noise_parameters
+    def parameters(self) -> Integers:
+        """How many each data set has."""
+        return self.bound.present.sum(axis=0)[self.data.design] + self.bound.noise_parameters
 
     @property
     def search(self) -> Search:

@@ -61,15 +61,18 @@ def _of_each_design(
     penalty: Callable[[BoundModel], Penalty], bound: BoundModel, ridge: bool
 ) -> list[Penalty | str]:
     """People who lost a few trials have nearly one penalty, and a rough volume gives the rest."""
-    computed: dict[float, Penalty | str] = {}
+    by_levels: dict[tuple[str, ...], dict[float, Penalty | str]] = {}
     found: list[Penalty | str] = []
     for number, situation in enumerate(bound.situation.each):
-        volume = _rough_volume(bound, number, ridge) if bound.situation.others else 0.0
+        model = bound.model.only_on(situation.design)
+        alone = replace(situation, others=(), fit=Search(), loss="nll", informed_by=None)
+        own_levels = (bound, number) if model is bound.model else (bind(model, alone), 0)
+        volume = _rough_volume(*own_levels, ridge) if bound.situation.others else 0.0
+        computed = by_levels.setdefault(model.parameters, {})
         nearest = next((each for each in computed if abs(each - volume) <= _ALIKE), volume)
         if nearest not in computed:
-            alone = replace(situation, others=(), fit=Search(), loss="nll", informed_by=None)
             try:
-                computed[nearest] = penalty(bind(bound.model, alone))
+                computed[nearest] = penalty(bind(model, alone))
             except Withheld as reason:
                 computed[nearest] = str(reason)
         own, shift = computed[nearest], np.nan_to_num(volume - nearest)
@@ -131,7 +134,7 @@ def _information(
     k, (low, high, _) = len(bound.space), bound.space.box[:, :, None]
     # Information is infinite where a probability meets 0 or 1, so crowd the nodes at the ends.
     angle = np.pi / 2 * sobol(k, nodes or 2 ** min(10 + k, 14), scramble)
-    values = low + (high - low) * np.sin(angle) ** 2
+    values = bound.space.from_box(low + (high - low) * np.sin(angle) ** 2)
     weight = np.prod((high - low) * np.pi / 2 * np.sin(2 * angle), axis=0)
     batches = tiles(len(weight), (k + 1) * bound.points.max())
     matrices = np.concatenate([bound.information(values[:, b], design).T for b in batches])
@@ -145,7 +148,7 @@ def normaliser(bound: BoundModel) -> Penalty:
     That sum is the mean, over the model's own data, of maximum over marginal likelihood. It
     depends on the ranges alone, and uniform priors reach all of them.
     """
-    ranges = {name: (prior.low, prior.high) for name, prior in bound.space.priors.items()}
+    ranges = {name: (prior.low, prior.high) for name, prior in bound.model.ranges.items()}
     bound = bind(bound.model.using(None, **ranges), bound.situation)
     data, weight = _telling_data(bound)
     fits = bound.situation.fit(bound, data)
@@ -160,13 +163,14 @@ def normaliser(bound: BoundModel) -> Penalty:
 
 def _telling_data(bound: BoundModel) -> tuple[Data, Floats]:
     """Data sets from where the model's predictions change fastest, and weights that undo that."""
-    values, prior, matrices = _information(bound, 0, 0)
+    values, in_box, matrices = _information(bound, 0, 0)
+    prior = in_box * bound.space.volume(values)
     rng, sd = stream(0), np.ones(len(prior))
     if bound.noise_parameters:
         low, high = bound.situation.noise.sd
         sd = rng.permutation(np.geomspace(low, high, 2 * len(sd) + 1)[1::2])
     log_height = _log_heights(bound, matrices / sd[:, None, None] ** 2, ridge=True)
-    prior, jeffreys = prior / prior.sum(), softmax(log_height + np.log(prior))
+    prior, jeffreys = prior / prior.sum(), softmax(log_height + np.log(in_box))
     chance = 0.2 * prior + 0.8 * jeffreys
     order = np.argsort(chance)  # even steps would fall in with the rhythm of Sobol's own order
     chosen = order[

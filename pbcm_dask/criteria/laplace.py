@@ -96,7 +96,7 @@ def _shape(bound: BoundModel, data: Data, places: Floats) -> tuple[Floats, Float
     """The negative log-likelihood, with its gradient and its expected curvature in the logits."""
     space, loss, unit = bound.space, bound.loss, expit(places.T, order="C")
     values, nudge = space.at(unit), 1e-3 * unit * (1 - unit)
-    stretch = (space.at(unit + nudge) - values) * 1e3
+    stretch = (space.to_box(space.at(unit + nudge)) - space.to_box(values)) * 1e3
     total, gradient, curvature = bound.quadratic(values, data, Softened(loss))
     # An unknown sd makes the negative log-likelihood a curved function of the total.
     more = 1e-6 * np.abs(total) + 1e-100

@@ -26,7 +26,7 @@ from ..storage.store import Location, Store, exists
 from ..vocabulary.data import Data
 from ..vocabulary.digests import digest
 from ..vocabulary.errors import InputError, whole
-from ..vocabulary.model import Model, as_models, parameters_of
+from ..vocabulary.model import Model, as_models, in_study, parameters_of
 from ..vocabulary.situation import Grid, Situation
 from ..vocabulary.streams import settle_seed
 from .plan import Plan, tables_of
@@ -117,6 +117,7 @@ def plan(
     replicates = whole("replicates", replicates, 1, MOST_REPLICATES)
     criteria = as_criteria(criteria)
     factors, situations = _situations(grid)
+    fitters = in_study(fitters, [design for each in situations for design in each.designs])
     earlier = [place for place in (store, reuse) if place is not None and exists(place)]
     if seed is None and earlier:
         seed = Store.at(earlier[0])[1].study.get("seed")

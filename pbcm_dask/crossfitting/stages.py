@@ -58,24 +58,24 @@ def _data(request: Request, replicates: range) -> Cell:
     recorded = np.array([*data.columns.values()]).transpose(2, 0, 1)
     if data.weight is not None:
         recorded = np.where(data.weight.T[:, None], recorded, np.nan)
-    return {"truth": truth.T, "y": recorded[:, 0], "recorded": recorded}
+    return {"truth": bound.shown(truth, data.design).T, "y": recorded[:, 0], "recorded": recorded}
 
 
 @_reusing
 def _fit(request: Request, replicates: range, generated: Cell) -> Cell:
     bound, data = request.bound, _as_data(request, replicates, generated)
     fits = bound.situation.fit(bound, data, _keys(request, replicates))
-    return {"loss": bound.report(fits.total, data), "estimate": fits.values.T}
+    return {
+        "loss": bound.report(fits.total, data),
+        "estimate": bound.shown(fits.values, data.design).T,
+    }
 
 
 @_reusing
 def _score(request: Request, replicates: range, generated: Cell, fit: Cell) -> Cell:
-    case = Assessment(
-        request.bound,
-        _as_data(request, replicates, generated),
-        np.ascontiguousarray(fit["estimate"][:, request.own_parameters].T),
-        _keys(request, replicates),
-    )
+    bound, data = request.bound, _as_data(request, replicates, generated)
+    values = bound.restored(fit["estimate"][:, request.own_parameters].T, data.design)
+    case = Assessment(bound, data, np.ascontiguousarray(values), _keys(request, replicates))
     cell = {"evidence": assess(case, "evidence")[0].value}
     if criteria := request.study.criteria:
         scores = [np.broadcast_arrays(*assess(case, name)[0]) for name in criteria]

@@ -43,7 +43,7 @@ class Metropolis(Fitter):
         return Fits(*joined(self._walk(bound, data.take(b), keys[b]) for b in batches))
 
     def _walk(self, bound: BoundModel, data: Data, keys: Keys) -> Fits:
-        space, loss, table = bound.space, bound.loss, bound.unit
+        space, loss, table = bound.space.searched, bound.loss, bound.unit
         data, points = data.contiguous(), data.points
         if table is None:
             place = space.at

@@ -24,11 +24,11 @@ def polish(
 
     A walk that is heading for its data set's optimum in `rivals` ends early.
     """
-    k, count = start.shape
+    (k, count), space = start.shape, bound.space
     walkers = steps.Walkers(
         best=np.full((count, k), np.nan),
         total=np.full(count, np.inf),
-        trial=np.clip(start.T, bound.space.box[0], bound.space.box[1], order="C"),
+        trial=np.clip(space.to_box(start).T, space.box[0], space.box[1], order="C"),
         gradient=np.zeros((count, k)),
         curvature=np.zeros((count, k, k)),
         correction=np.zeros((count, k, k)),
@@ -39,12 +39,14 @@ def polish(
         retries=np.zeros(count, np.int64),
         joined=np.zeros(count, bool),
         floor=floor[owner],
-        rival=np.empty((0, k)) if rivals is None else rivals.values[owner],
+        rival=np.empty((0, k)) if rivals is None else space.to_box(rivals.values[owner].T).T.copy(),
         rival_total=np.full(count, np.inf) if rivals is None else rivals.total[owner],
     )
 
     def step(which: Integers) -> Integers:
-        shape = bound.quadratic(walkers.trial[which].T, data.take(owner[which]), objective)
+        shape = bound.quadratic(
+            space.from_box(walkers.trial[which].T), data.take(owner[which]), objective
+        )
         return which[steps.advance(walkers, which, *shape, bound.space.box)]
 
     going, numbers_each = np.arange(count), (k + 1) * max(data.rows, k)
@@ -56,10 +58,11 @@ def polish(
     ended = np.flatnonzero(~walkers.joined & (walkers.expected > 0))
     for tile in tiles(ended.size, data.rows):
         which = ended[tile]
-        some, values = data.take(owner[which]), walkers.trial[which].T
+        some, values = data.take(owner[which]), space.from_box(walkers.trial[which].T)
         last = (objective or bound.loss).of(some).total(bound.predict(values, some), some)
         better = last <= walkers.total[which]
         which = which[better]
         walkers.total[which], walkers.best[which] = last[better], walkers.trial[which]
     total = np.where(walkers.total < np.inf, walkers.total, np.nan)
-    return steps.Optima(total, walkers.best, walkers.gradient, walkers.curvature, walkers.joined)
+    best = np.ascontiguousarray(space.from_box(walkers.best.T).T)
+    return steps.Optima(total, best, walkers.gradient, walkers.curvature, walkers.joined)

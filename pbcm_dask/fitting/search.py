@@ -82,8 +82,10 @@ class Search(Fitter):
         # the noise could hide it, and look harder once there is a sign of one.
         noise = (found.total - floor) / data.points
         margin = (3 * (lowest - found.total) + 2 * noise) * self.effort**2
-        hard = try_also(surprising(least, where, values, found, found.total + margin), starts, 0.1)
-        hard |= degenerate(found.curvature, bound.space.box[2], 0.3 * noise) | wary
+        boxed = found._replace(values=bound.space.to_box(found.values.T).T.copy())
+        odd = surprising(least, where, bound.space.to_box(values), boxed, found.total + margin)
+        hard, present = try_also(odd, starts, 0.1), bound.present.T[data.design]
+        hard |= degenerate(found.curvature, bound.space.box[2], 0.3 * noise, present) | wary
         hard &= found.total - floor > 1e-12 * (lowest - floor) / self.effort**4
         if hard.any():
             try_also(hard & (least < found.total + 30 * margin), 3 * starts, 0.15)

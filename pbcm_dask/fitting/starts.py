@@ -76,7 +76,7 @@ def spread_out(
 
 
 @kernel
-def degenerate(curvature: Floats, width: Floats, noise: Floats) -> Flags:
+def degenerate(curvature: Floats, width: Floats, noise: Floats, present: Flags) -> Flags:
     """Where some parameter, or some blend of them, matters less than the `noise`.
 
     Hardly any gradient leads away from such a point, though a better fit may lie along that blend.
@@ -90,6 +90,8 @@ def degenerate(curvature: Floats, width: Floats, noise: Floats) -> Flags:
                 matrix[i, j] = curvature[b, i, j] * width[i] * width[j]
             largest = max(largest, matrix[i, i])
         for i in range(k):
+            if not present[b, i]:
+                continue
             flat[b] |= not matrix[i, i] > 1e-8 * largest + noise[b]
             for j in range(i + 1, k):
                 for m in range(i + 1, k):

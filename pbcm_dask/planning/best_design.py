@@ -15,7 +15,7 @@ from ..vocabulary.arrays import Floats, Integers
 from ..vocabulary.design import Design
 from ..vocabulary.errors import InputError, share, whole
 from ..vocabulary.gaussian import Gaussian
-from ..vocabulary.model import Model, as_models
+from ..vocabulary.model import Model, as_models, in_study
 from ..vocabulary.multinomial import Multinomial
 from ..vocabulary.noise import Noise, Proportions, Runs
 from ..vocabulary.situation import Situation, describe
@@ -131,8 +131,9 @@ def _checked(
     models: Sequence[Model], x: Any, noise: Noise, fit: Any, replicates: int, seed: int | None
 ) -> tuple[RecoveryEstimator, Situation]:
     whole("replicates", replicates, 30 * _QUICK_SHARE, 10**6)
-    estimator = RecoveryEstimator(as_models(models, least=2), settle_seed(seed))
     start = with_fitter(Situation(x, noise, fit))
+    models = in_study(as_models(models, least=2), start.designs)
+    estimator = RecoveryEstimator(models, settle_seed(seed))
     layout_of(estimator.models, start)
     return estimator, start
 

@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -11,10 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats
+from .constraints import Constraints, Same
+from .design import Design
 from .errors import InputError, ModelError, whole
+from .levels import By, levels_in
 from .priors import Prior, as_prior
 from .snapshots import snapshot
-from .space import ParameterSpace
+from .space import ParameterSpace, Places
 
 MOST_MODELS = 100
 MOST_PARAMETERS = 64
@@ -27,8 +31,10 @@ class Model:
 
     name: str
     function: Callable[..., Any]
-    priors: Mapping[str, Prior]
+    ranges: Mapping[str, Prior]
+    """Of each free argument. `priors` has one entry for each of its levels."""
     constants: Mapping[str, Any]
+    constraints: Constraints = field(default=Constraints(), kw_only=True)
 
     supplied: ClassVar[tuple[str, ...]] = ()
     """Arguments that we pass ourselves."""
@@ -39,31 +45,88 @@ class Model:
         object.__setattr__(self, "__doc__", self.function.__doc__)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.function(*args, **{**self.constants, **kwargs})
+        given = {**self.constants, **kwargs}
+        return self.function(*args, **self._tied(given) if self.constraints.ties else given)
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value}" for name, value in self.settings.items())
         return f"<{type(self).__name__} {self.name}: {settings}>"
 
     def using(self, name: str | None = None, **settings: Any) -> Self:
-        """A copy with another name, or with other ranges, priors or fixed values."""
+        """Make a variant of the model. The function stays as it is.
+
+        Parameters
+        ----------
+        name : str, optional
+            The variant's name. Rivals need different ones.
+        **settings
+            For any argument: a fixed value, a ``(low, high)`` range, a `scipy.stats`
+            distribution, a `Prior`, `By` or `Same`.
+
+        Examples
+        --------
+        >>> pb.models.power.using("no loss at first", a=1, b=(0, 2))
+        <Formula no loss at first: b=(0, 2), a=1>
+        """
         arguments = [a for a in self.arguments if a not in self.supplied]
-        priors, constants = dict(self.priors), dict(self.constants)
+        ranges, constants, old = dict(self.ranges), dict(self.constants), self.constraints
+        by, ties = dict(old.by), dict(old.ties)
         for argument, given in settings.items():
-            if argument not in arguments:
-                raise InputError(
-                    f"Model {self.name!r} has no argument {argument!r}. "
-                    f"Its arguments are {', '.join(arguments)}."
-                )
-            if isinstance(given, Real | str) or given is None:
-                priors.pop(argument, None)
-                constants[argument] = given
-            else:
-                constants.pop(argument, None)
-                priors[argument] = as_prior(argument, given)
-        whole(f"The number of parameters of {self.name!r}", len(priors), 0, MOST_PARAMETERS)
-        priors = {argument: priors[argument] for argument in arguments if argument in priors}
-        return replace(self, name=str(name or self.name), priors=priors, constants=constants)
+            self._check_argument(argument)
+            constants.pop(argument, None)
+            ties.pop(argument, None)
+            if isinstance(given, Real | str | Same) or given is None:
+                ranges.pop(argument, None)
+                by.pop(argument, None)
+                if isinstance(given, Same):
+                    ties[argument] = self._check_argument(given.name)
+                else:
+                    constants[argument] = given
+                continue
+            if isinstance(given, By):
+                by[argument] = replace(given, range=None)
+                given = self._range_of(argument, given) if given.range is None else given.range
+            ranges[argument] = as_prior(argument, given)
+        return replace(
+            self,
+            name=str(name or self.name),
+            ranges={argument: ranges[argument] for argument in arguments if argument in ranges},
+            constants=constants,
+            constraints=replace(old, by=by, ties=ties),
+        )._checked()
+
+    def ordered(self, *names: str) -> Self:
+        """Keep parameters in ascending order, in the prior and in every fit. They may tie.
+
+        Parameters
+        ----------
+        *names : str
+            Several parameters, from lowest to highest, or one that varies `By` a column, which
+            then rises with its levels. With no names, all earlier orders are dropped.
+
+        Examples
+        --------
+        >>> pb.models.power.ordered("b", "a").settings["parameter order"]
+        'b < a'
+        """
+        orders = (*self.constraints.orders, tuple(map(self._check_argument, names)))
+        constraints = replace(self.constraints, orders=(*dict.fromkeys(orders),) if names else ())
+        return replace(self, constraints=constraints)._checked()
+
+    def with_levels(self, levels: Mapping[str, tuple[Any, ...]]) -> Self:
+        """A copy that knows the levels of these columns."""
+        if levels == self.constraints.levels:
+            return self
+        return replace(self, constraints=replace(self.constraints, levels=levels))._checked()
+
+    def only_on(self, design: Design) -> Self:
+        """A copy without the levels that a design lacks."""
+        present, by = self.space.present(design), dict(self.constraints.by)
+        for name, levels in self.space.levels.items():
+            by[name] = By(levels.column, levels=[*compress(levels.labels, present[levels.rows])])
+        return (
+            self if present.all() else replace(self, constraints=replace(self.constraints, by=by))
+        )
 
     def frozen(self) -> Self:
         """A copy that keeps today's values of the variables that the function reads."""
@@ -76,12 +139,22 @@ class Model:
     @cached_property
     def inputs(self) -> dict[str, bool]:
         """The arguments that are left for a design to supply, and whether each is optional."""
-        taken = {*self.priors, *self.constants, *self.supplied}
+        taken = {*self.ranges, *self.constants, *self.constraints.ties, *self.supplied}
         return {k: a.default is not a.empty for k, a in self.arguments.items() if k not in taken}
 
     @cached_property
     def space(self) -> ParameterSpace:
-        return ParameterSpace(self.priors)
+        space = self.constraints.space(self.ranges)
+        return space if self.has_likelihood else space.searched
+
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """The constants, and the arguments that are tied to one."""
+        return self._tied(self.constants)
+
+    @property
+    def priors(self) -> Mapping[str, Prior]:
+        return self.space.priors
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -89,13 +162,21 @@ class Model:
 
     @property
     def settings(self) -> dict[str, str]:
-        """Each range, prior and fixed value, in words."""
+        """Each range, prior, constraint and fixed value, in words."""
         fixed = {k: str(v).removesuffix(".0") for k, v in sorted(self.constants.items())}
-        return {name: prior.label for name, prior in self.priors.items()} | fixed
+        return self.constraints.describe(self.ranges) | fixed
 
-    def evaluate(self, predictors: Mapping[str, NDArray[Any]], values: Floats, **more: Any) -> Any:
+    def evaluate(
+        self,
+        predictors: Mapping[str, NDArray[Any]],
+        values: Floats,
+        places: Places | None = None,
+        /,
+        **more: Any,
+    ) -> Any:
         """One plain call, with copies that the function may change as it likes."""
-        parameters = dict(zip(self.priors, values, strict=True))
+        sources: Any = self.space.sources if places is None else places
+        parameters = {name: values[place] for name, place in sources.items()}
         try:
             result = self(**{k: v.copy() for k, v in predictors.items()}, **parameters, **more)
             if result is None or np.iscomplexobj(result):
@@ -106,6 +187,36 @@ class Model:
                 f"Model {self.name!r} failed at {self.space.describe(values)}: "
                 f"{type(error).__name__}: {error}"
             ) from error
+
+    def _tied(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        ends = {name: self.constraints.source(name) for name in self.constraints.ties}
+        return {name: given[end] for name, end in ends.items() if end in given} | {**given}
+
+    def _check_argument(self, name: str) -> str:
+        if name not in (arguments := [a for a in self.arguments if a not in self.supplied]):
+            raise InputError(
+                f"Model {self.name!r} has no argument {name!r}. "
+                f"Its arguments are {', '.join(arguments)}."
+            )
+        return name
+
+    def _range_of(self, argument: str, by: By) -> Prior:
+        if not (prior := self.ranges.get(self.constraints.source(argument))):
+            raise InputError(
+                f"{argument} of model {self.name!r} has no range to keep. Give it one, as in "
+                f"{argument}=By({by.column!r}, (0, 1))."
+            )
+        return prior
+
+    def _checked(self) -> Self:
+        for name in self.constraints.ties:
+            if (end := self.constraints.source(name)) not in {*self.ranges, *self.constants}:
+                raise InputError(f"{name} is tied to {end}, which needs a range or a fixed value.")
+        count = sum(len(self.constraints.labels(name)) or 1 for name in self.ranges)
+        levels = ", with one for each level," * bool(self.constraints.by)
+        whole(f"The number of parameters of {self.name!r}{levels}", count, 0, MOST_PARAMETERS)
+        _ = self.space  # it refuses an order that cannot hold
+        return self
 
 
 class Formula(Model):
@@ -122,16 +233,41 @@ class Simulator(Model):
 def model(**settings: Any) -> Callable[[Callable[..., Any]], Formula]:
     """Turn a function into a formula model.
 
-    Give each parameter a `(low, high)` range or a `scipy.stats` prior, and each fixed constant
-    its value. The other arguments are predictors. `name=` replaces the function's name.
+    Parameters
+    ----------
+    **settings
+        For each parameter a ``(low, high)`` range, a `scipy.stats` distribution, a `Prior`, `By`
+        or `Same`, and for each constant its value. The function's other arguments are
+        predictors. ``name=`` replaces the function's name.
+
+    Examples
+    --------
+    >>> @pb.model(start=(0, 1), rate=(0, 2))
+    ... def hyperbolic(t, start, rate):
+    ...     return start / (1 + rate * t)
+    >>> pb.fit(hyperbolic, [0, 1, 3], [0.8, 0.4, 0.2]).estimate.values.round(2)
+    array([[0.8, 1. ]])
     """
     return lambda function: Formula(_name_of(function), function, {}, {}).using(**settings)
 
 
 def simulator(**settings: Any) -> Callable[[Callable[..., Any]], Simulator]:
-    """Turn a function into a simulator, with settings as for `model`.
+    """Turn a function that can only be run into a model.
 
     It also takes `runs` and a NumPy generator `rng`, and returns one data set as a 1-D array.
+
+    Parameters
+    ----------
+    **settings
+        As for `model`.
+
+    Examples
+    --------
+    >>> @pb.simulator(life=(1, 20))
+    ... def decay(t, life, runs, rng):
+    ...     return (rng.exponential(life, (runs, 1)) > t).mean(axis=0)
+    >>> decay.parameters
+    ('life',)
     """
 
     def decorate(function: Callable[..., Any]) -> Simulator:
@@ -158,6 +294,18 @@ def as_models(given: Model | Sequence[Model], least: int = 1) -> tuple[Model, ..
                 "Rename one with model.using(name=...)."
             )
     return checked
+
+
+def by_columns(models: Sequence[Model]) -> list[str]:
+    """The columns by which some parameter varies."""
+    return list({by.column: None for model in models for by in model.constraints.by.values()})
+
+
+def in_study(models: Sequence[Model], designs: Sequence[Design]) -> tuple[Model, ...]:
+    """The models with the levels of all these designs, unless they have a study's already."""
+    known = {k: v for model in models for k, v in model.constraints.levels.items()}
+    levels = known | {c: levels_in(designs, c) for c in by_columns(models) if c not in known}
+    return tuple(model.with_levels(levels) for model in models)
 
 
 def parameters_of(models: Sequence[Model]) -> list[str]:

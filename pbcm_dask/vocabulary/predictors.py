@@ -33,6 +33,8 @@ def match(model: Model, design: Design) -> Match:
     }
     wanted = [a for a, optional in model.inputs.items() if a not in by_name and not optional]
     spare = [column for column in design.columns if column not in by_name.values()]
+    if not {*design.columns} <= {*model.constraints.levels}:
+        spare = [column for column in spare if column not in model.constraints.levels]
     if len(wanted) > 1 and len(spare) == 1 and design.columns[spare[0]].shape[1:] == (len(wanted),):
         spare *= len(wanted)
     if wanted and len(wanted) != len(spare):
@@ -47,16 +49,17 @@ def match(model: Model, design: Design) -> Match:
 def check_matches(models: Sequence[Model], design: Design) -> None:
     """Refuse a match by order that may be a mistake, and a column that reaches no model."""
     matches = {model: match(model, design) for model in models}
+    levels = {column for model in models for column in model.constraints.levels}
     for model, own in matches.items():
         for argument, column in own.by_order.items():
-            if len(design.columns) > 1 and (doubt := _doubt(model, argument, matches)):
+            if len({*design.columns} - levels) > 1 and (doubt := _doubt(model, argument, matches)):
                 raise InputError(
                     f"Model {model.name!r} would take {argument} from the column {column!r}, but "
                     f"{doubt}. If {argument} is a parameter, give it a range. Otherwise name its "
                     f"column, as in x={{{argument!r}: ...}}."
                 )
     used = {c for own in matches.values() for c in (own.by_name | own.by_order).values()}
-    unused = [column for column in design.columns if column not in used]
+    unused = [column for column in design.columns if column not in used | levels]
     unfilled = {a: None for m, own in matches.items() for a in m.inputs if a not in own[0] | own[1]}
     if unused and (used or unfilled):
         hint = f", or give it the name of an argument: {', '.join(unfilled)}" if unfilled else ""
@@ -66,8 +69,8 @@ def check_matches(models: Sequence[Model], design: Design) -> None:
 def matches_by_order(models: Sequence[Model], design: Design) -> Iterator[str]:
     """For the summary, such as "power and exponential take t from 'delay'"."""
     takers: dict[str, list[str]] = {}
-    for model in models if list(design.columns) != ["x"] else ():
-        if pairs := match(model, design).by_order.items():
+    for model in models:
+        if (pairs := match(model, design).by_order.items()) and {c for _, c in pairs} != {"x"}:
             words = ", ".join(f"{argument} from {column!r}" for argument, column in pairs)
             takers.setdefault(words, []).append(model.name)
     for words, names in takers.items():
@@ -94,7 +97,7 @@ def _doubt(model: Model, argument: str, matches: dict[Model, Match]) -> str | No
     own = matches[model]
     column, order = own.by_order[argument], list(model.arguments)
     for rival, theirs in matches.items():
-        if argument in rival.priors:
+        if argument in rival.ranges:
             return f"in {rival.name!r} that is a parameter"
         if column in theirs.by_name.values():
             return f"{rival.name!r} takes that column by its name"
@@ -103,6 +106,6 @@ def _doubt(model: Model, argument: str, matches: dict[Model, Match]) -> str | No
     before, after = order[: order.index(argument)], order[order.index(argument) + 1 :]
     has_predictor_before = any(name in model.inputs for name in before)
     is_last = own.by_name and not any(name in own.by_name for name in after)
-    if is_last or (has_predictor_before and any(name in model.priors for name in before)):
+    if is_last or (has_predictor_before and any(name in model.ranges for name in before)):
         return "it stands where a parameter would"
     return None

@@ -1,6 +1,5 @@
 """Where a parameter may lie, and how likely each value is."""
 
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -15,19 +14,53 @@ from .errors import InputError
 # A distribution is kept as its quantiles, densest in the tails: SciPy's own quantile
 # functions cost more than most models. Only 1e-9 of the mass lies beyond each end.
 _LOGITS = np.linspace(logit(1e-9), -logit(1e-9), 8193)
+_KINDS = "a (low, high) range, a scipy.stats distribution or a fixed number"
 
 
-@dataclass(frozen=True, eq=False)
 class Prior:
-    """A parameter's limits, and its distribution between them."""
+    """Draw a parameter from one distribution, and fit it within another range.
+
+    The distribution generates simulated data, and is the prior of the marginal likelihood and of
+    intervals. A plain range or distribution needs no `Prior` around it.
+
+    Parameters
+    ----------
+    distribution : scipy.stats distribution or (low, high)
+    fit : (low, high), optional
+        Where best fits may lie. By default, wherever the distribution does.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> pb.models.power.using(b=pb.Prior(stats.expon(0, 0.5), fit=(0, 10))).settings["b"]
+    'expon(0, 0.5) fitted in (0, 10)'
+    """
 
     low: float
     high: float
     label: str
     bounded: bool = True
     """False where the limits only cut off the far tails of a distribution."""
-    quantiles: Floats | None = field(default=None, repr=False)
-    """None for a uniform prior."""
+    quantiles: Floats | None = None
+    """None if it is uniform between the limits."""
+
+    def __init__(self, distribution: Any, fit: Any = None, *, name: str = "Prior") -> None:
+        if hasattr(distribution, "support"):
+            found = _from_distribution(name, distribution)
+            self.low, self.high, self.label, self.bounded, self.quantiles = found
+        else:
+            self.low, self.high = _as_range(name, distribution)
+            self.label = f"({self.low:.15g}, {self.high:.15g})"
+        self.fit = None if fit is None else _as_range("fit", fit, "a (low, high) range")
+        if self.fit:
+            if self.fit[0] >= self.high or self.fit[1] <= self.low:
+                raise InputError(f"No value from {self.label} lies within fit={fit!r}. Widen it.")
+            self.quantiles = self.at(expit(_LOGITS))
+            (self.low, self.high), self.bounded = self.fit, True
+            self.label += f" fitted in ({self.low:.15g}, {self.high:.15g})"
+
+    def __repr__(self) -> str:
+        return f"<Prior {self.label}>"
 
     def at(self, unit: Floats) -> Floats:
         """The values below which these shares of the prior lie."""
@@ -49,15 +82,14 @@ class Prior:
 
 def as_prior(name: str, given: Any) -> Prior:
     """Read a `(low, high)` range or a continuous `scipy.stats` distribution."""
-    if hasattr(given, "support"):
-        return _from_distribution(name, given)
+    return given if isinstance(given, Prior) else Prior(given, name=name)
+
+
+def _as_range(name: str, given: Any, kinds: str = _KINDS) -> tuple[float, float]:
     try:
         low, high = map(float, given)
     except TypeError, ValueError:
-        raise InputError(
-            f"{name} must be a (low, high) range, a scipy.stats distribution or a fixed number, "
-            f"not {given!r}."
-        ) from None
+        raise InputError(f"{name} must be {kinds}, not {given!r}.") from None
     if not np.isfinite([low, high]).all():
         raise InputError(
             f"{name}={given!r} is not a finite range. For an unbounded parameter, give a "
@@ -66,10 +98,10 @@ def as_prior(name: str, given: Any) -> Prior:
     if low >= high:
         advice = f"To fix it, write {name}={low:g}." if low == high else "Put the lower end first."
         raise InputError(f"The range {name}={given!r} is empty or reversed. {advice}")
-    return Prior(low, high, f"({low:.15g}, {high:.15g})")
+    return low, high
 
 
-def _from_distribution(name: str, given: Any) -> Prior:
+def _from_distribution(name: str, given: Any) -> tuple[float, float, str, bool, Floats]:
     quantile = given.ppf if hasattr(given, "ppf") else given.icdf
     quantiles = np.asarray(quantile(expit(_LOGITS)), float)
     middle = quantiles[4000:4200]
@@ -83,4 +115,4 @@ def _from_distribution(name: str, given: Any) -> Prior:
         label = f"{given.dist.name}({', '.join(settings)})"
     else:
         label = f"{family.__name__} {digest(quantiles.astype(np.float32))[:8]}"
-    return Prior(float(low), float(high), label, bool(np.isfinite(support).all()), quantiles)
+    return float(low), float(high), label, bool(np.isfinite(support).all()), quantiles

@@ -71,6 +71,10 @@ class Situation:
         return self, *self.others
 
     @property
+    def designs(self) -> list[Design]:
+        return [each.design for each in self.each]
+
+    @property
     def objective(self) -> MeanLoss:
         return self.noise if self.loss == "nll" else SquaredError(*self.noise.limits)
 
