@@ -42,8 +42,8 @@ def of_crossfit(fits: xr.Dataset) -> list[str]:
 
 def about_models(result: xr.Dataset) -> Iterator[str]:
     diagnoses = {key: result.variables[key] for key in _DIAGNOSES if key in result}
-    for number, name in enumerate(result.model.values.tolist()):
-        model = {key: each.isel(model=number).values for key, each in diagnoses.items()}
+    for number, name in enumerate(result.variables["model"].values.tolist()):
+        model = {k: v.values.take(number, v.dims.index("model")) for k, v in diagnoses.items()}
         for path in sorted(_SLOW_PATHS.keys() & set(np.ravel(model["path"]))):
             yield f"{name} {_SLOW_PATHS[path]}."
         if share := _largest(model["clipped"]):
@@ -65,19 +65,20 @@ def about_models(result: xr.Dataset) -> Iterator[str]:
 
 
 def on_bound(result: xr.Dataset) -> xr.Variable:
-    estimate, low, high = (result.variables[name] for name in ("estimate", "low", "high"))
-    margin = 1e-7 * (high - low)
-    return (estimate - low <= margin) | (high - estimate <= margin)
+    estimate = result.variables["estimate"]
+    low, high = (result.variables[name].set_dims(estimate.dims).data for name in ("low", "high"))
+    room = np.minimum(estimate.data - low, high - estimate.data)
+    return xr.Variable(estimate.dims, room <= 1e-7 * (high - low))
 
 
 def about_bounds(result: xr.Dataset) -> Iterator[str]:
     if "estimate" not in result:
         return
     bound = on_bound(result).transpose("model", "parameter", ...)
-    for model, of_model in zip(result.model.values, bound.values, strict=True):
+    for model, of_model in zip(result.variables["model"].values, bound.values, strict=True):
         if named := [
             f"{name} ({flags.sum():,} of {flags.size:,} fits)" if flags.size > 1 else name
-            for name, flags in zip(result.parameter.values, of_model, strict=True)
+            for name, flags in zip(result.variables["parameter"].values, of_model, strict=True)
             if flags.any()
         ]:
             yield (

@@ -21,7 +21,8 @@ def concluded(result: xr.Dataset) -> xr.Dataset:
     """
     if result.attrs.get("result") not in _CAUTIONS or not {"loss", "path"} <= result.keys():
         return result
-    result = result.compute() if result.chunks else result
+    if not all(isinstance(each.data, np.ndarray) for each in result.data_vars.variables.values()):
+        result = result.compute()
     basis = _basis(result)
     if "cautions" in result.data_vars and result.cautions.attrs.get("basis") == basis:
         return result
@@ -37,7 +38,7 @@ def concluded(result: xr.Dataset) -> xr.Dataset:
 
 def _basis(result: xr.Dataset) -> str:
     """The same after saving and loading, on any machine."""
-    hasher = hashlib.sha256(repr(result.model.values.tolist()).encode())
-    for values in (result[name].values for name in _GROUNDS if name in result):
+    hasher = hashlib.sha256(repr(result.variables["model"].values.tolist()).encode())
+    for values in (result.variables[name].values for name in _GROUNDS if name in result):
         hasher.update(repr(values.shape).encode() + np.nan_to_num(values).astype("<f8").tobytes())
     return hasher.hexdigest()[:16]

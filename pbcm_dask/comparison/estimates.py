@@ -23,11 +23,11 @@ def by_parameter(models: Sequence[Model], values: Sequence[Floats]) -> Floats:
     return padded
 
 
-def describe_models(models: Sequence[Model], design: Design) -> xr.Dataset:
-    """The ranges and labels that every result about fits has."""
+def describe_models(models: Sequence[Model], design: Design, **variables: Any) -> xr.Dataset:
+    """The ranges and labels that every result about fits has, with these further variables."""
     low, high = by_parameter(models, [m.space.limits.T for m in models]).transpose(1, 0, 2)
     return xr.Dataset(
-        {"low": (("model", "parameter"), low), "high": (("model", "parameter"), high)},
+        {"low": (("model", "parameter"), low), "high": (("model", "parameter"), high)} | variables,
         {
             "model": [model.name for model in models],
             "parameter": np.array(parameters_of(models), str),

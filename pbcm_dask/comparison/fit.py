@@ -10,10 +10,9 @@ import xarray as xr
 from ..binding.bound import BoundModel, Diagnosis
 from ..binding.kinds import layout_of
 from ..criteria.assessment import Assessment
-from ..criteria.catalogue import assess
+from ..criteria.catalogue import as_criteria, assess
 from ..criteria.deviance import deviance
-from ..crossfitting.crossfit import plan
-from ..crossfitting.plan import Plan
+from ..crossfitting.crossfit import bound_models
 from ..execution.tasks import gather
 from ..numerics.tiles import quietly_on_one_core, tiles
 from ..vocabulary.arrays import Keys
@@ -22,8 +21,8 @@ from ..vocabulary.errors import InputError
 from ..vocabulary.gaussian import Gaussian
 from ..vocabulary.model import Model, as_models
 from ..vocabulary.noise import Noise
-from ..vocabulary.situation import Grid, Situation, describe
-from ..vocabulary.streams import keys, seed_for
+from ..vocabulary.situation import Situation, describe
+from ..vocabulary.streams import keys, seed_for, settle_seed
 from .conclusions import concluded
 from .estimates import by_parameter, describe_models, labelled
 from .inputs import read_participants
@@ -88,52 +87,55 @@ def fit(
     else:
         everyone = read_participants(models, data, x, y, counts, noise, task, by, block, where)
         samples = samples_of(models, everyone, fit=fit, loss=loss, task=task)
-    grid = Grid(lambda design: samples[design].situation, design=range(len(samples)))
-    planned = plan(models, grid, 1, seed, criteria)
-    parts = [_fitted(planned, number, sample) for number, sample in enumerate(samples)]
-    result, situation = parts[0], planned.situations[0,].situation
-    if parts[1:]:
-        varying = [str(name) for name in result.data_vars if name not in ("low", "high")]
-        result = xr.concat(parts, "participant", varying)
-        result = result.isel(participant=np.argsort(np.concatenate([s.numbers for s in samples])))
-    result.attrs |= {"result": "fit", "seed": planned.study.seed, "loss": situation.loss}
+    seed, criteria = settle_seed(seed), as_criteria(criteria)
+    with quietly_on_one_core():
+        bounds = bound_models(models, [sample.situation for sample in samples], seed, criteria)
+        parts = [_fitted(*each, seed, criteria) for each in zip(bounds, samples, strict=True)]
+    # One data set has no dimension, and neither has a diagnosis that holds for everyone.
+    sets = "participant" if everyone else "dataset" if np.ndim(y) == 2 else None
+    order, variables = np.argsort(np.concatenate([sample.numbers for sample in samples])), {}
+    for name in parts[0]:
+        values = np.concatenate([part[name] for part in parts], axis=1)
+        shared = not sets or (name in Diagnosis._fields and not parts[1:])
+        dims = "model", *([] if shared else [sets]), *_FURTHER_DIMS.get(name, ())
+        variables[name] = (
+            dims,
+            values[:, 0] if shared else values[:, order] if parts[1:] else values,
+        )
+    situation = bounds[0][0].situation
+    result = describe_models([bound.model for bound in bounds[0]], situation.design, **variables)
+    result = result.assign_coords(criterion=list(criteria)) if criteria else result
+    result.attrs |= {"result": "fit", "seed": seed, "loss": situation.loss}
     result.attrs |= {"noise": describe(noise), "fit": describe(situation.fit)}
     if everyone is None:
-        result = result.rename(participant="dataset")
-        return concluded(result.isel(dataset=0) if np.ndim(y) == 1 else result)
+        return concluded(result)
     result["dropped"] = "participant", [each.dropped for each in everyone]
     result = result.transpose("participant", ...).assign_attrs(where=where or "")
     return concluded(labelled(result, None if by is None else [e.label for e in everyone], by))
 
 
-def _fitted(planned: Plan, number: int, sample: Sample) -> xr.Dataset:
-    """Every model's fits to the data sets of one situation."""
-    study, data = planned.study, sample.data
-    with quietly_on_one_core():
-        bounds = planned.bound_models((number,))
-        diagnoses = zip(*(bound.diagnose() for bound in bounds), strict=True)
+def _fitted(
+    bounds: list[BoundModel], sample: Sample, seed: int, criteria: tuple[str, ...]
+) -> dict[str, Any]:
+    """Each variable by model and data set, in one situation."""
+    data = sample.data
 
     def fit_all(bound: BoundModel) -> dict[str, Any]:
         if sample.members:
-            seeds = bound.keys(study.seed, "observed", data)
+            seeds = bound.keys(seed, "observed", data)
         else:
-            seeds = keys(seed_for(study.seed, "observed", bound.model.name), range(data.size))
-        batches = tiles(data.size, data.rows * (1 + 64 * len(study.criteria)), _NUMBERS_IN_A_TASK)
-        parts = gather(
-            [partial(_fit, bound, data.take(b), seeds[b], study.criteria) for b in batches]
-        )
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+            seeds = keys(seed_for(seed, "observed", bound.model.name), range(data.size))
+        batches = tiles(data.size, data.rows * (1 + 64 * len(criteria)), _NUMBERS_IN_A_TASK)
+        parts = gather([partial(_fit, bound, data.take(b), seeds[b], criteria) for b in batches])
+        diagnosis = {k: np.full(data.size, v) for k, v in bound.diagnose()._asdict().items()}
+        return {k: np.concatenate([part[k] for part in parts]) for k in parts[0]} | diagnosis
 
     found, absent = [fit_all(bound) for bound in bounds], np.full(data.size, np.nan)
-    columns = {name: [own.get(name, absent) for own in found] for each in found for name in each}
-    columns["estimate"] = [*by_parameter(study.models, [each.T for each in columns["estimate"]])]
-    variables: dict[str, Any] = {
-        name: (["model", "participant", *_FURTHER_DIMS.get(name, ())], np.array(each))
-        for name, each in columns.items()
+    estimates = by_parameter([b.model for b in bounds], [own.pop("estimate").T for own in found])
+    names = dict.fromkeys(name for own in found for name in own)
+    return {k: np.array([own.get(k, absent) for own in found]) for k in names} | {
+        "estimate": estimates
     }
-    variables |= {k: ("model", list(v)) for k, v in zip(Diagnosis._fields, diagnoses, strict=True)}
-    result = describe_models(study.models, sample.situation.design).assign(variables)
-    return result.assign_coords(criterion=list(study.criteria)) if study.criteria else result
 
 
 def _fit(bound: BoundModel, data: Data, seeds: Keys, criteria: tuple[str, ...]) -> dict[str, Any]:
@@ -141,7 +143,7 @@ def _fit(bound: BoundModel, data: Data, seeds: Keys, criteria: tuple[str, ...]) 
     with quietly_on_one_core():
         fitter, empty = bound.situation.fit, np.where(data.points == 0, np.nan, 0)
         fits = fitter.refined(bound, data, fitter(bound, data, seeds), seeds)
-        case = Assessment(bound, data, fits.values, seeds, precise=True)
+        case = Assessment(bound, data, fits.values, seeds, precise=True, total=fits.total)
         found: dict[str, Any] = {
             "loss": bound.report(bound.final_total(fits, data), data) + empty,
             "estimate": bound.shown(fits.values + empty, data.design).T,

@@ -1,21 +1,25 @@
 """Synthetic participants, as a table that `fit` and `compare` accept."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..binding.kinds import bind, layout_of
-from ..fitting.generation import generate
+from ..fitting.generation import Draw, generate
 from ..numerics.tiles import quietly_on_one_core
+from ..vocabulary.arrays import Floats
 from ..vocabulary.errors import InputError, whole
-from ..vocabulary.model import Model, as_models
+from ..vocabulary.model import Model, as_models, in_study
 from ..vocabulary.noise import Noise
+from ..vocabulary.priors import Prior, as_prior
 from ..vocabulary.situation import Situation
 from ..vocabulary.streams import seed_for, settle_seed
 
 MOST_ROWS = 20_000_000
+_ATTEMPTS = 2000
 
 
 def simulate(
@@ -41,7 +45,8 @@ def simulate(
         For an agent.
     parameters : dict, optional
         A number, or a distribution from which each participant draws. A parameter that is not
-        given is drawn from its prior.
+        given is drawn from its prior. One that varies by a column is named as ``"slope[drug]"``,
+        or as ``"slope"`` for all of its levels.
     participants : int
     seed : int, optional
         Without one, one is drawn and kept in the table's `attrs`.
@@ -58,29 +63,57 @@ def simulate(
     >>> list(table.columns)
     ['participant', 't', 'y', 'a']
     """
-    (model,), given, seed = as_models(model), dict(parameters or {}), settle_seed(seed)
-    if unknown := [name for name in given if name not in model.parameters]:
-        raise InputError(
-            f"Model {model.name!r} has no parameter {unknown[0]!r}. "
-            f"Its parameters are {', '.join(model.parameters)}."
-        )
-    generator, situation = model.using(None, **given), Situation(x, noise, task=task)
-    points, _ = layout_of([generator], situation)
+    situation, seed = Situation(x, noise, task=task), settle_seed(seed)
+    (model,) = in_study(as_models(model), situation.designs)
+    points, draw = layout_of([model], situation).points, _drawing(model, parameters or {})
     whole("The number of rows", whole("participants", participants) * points, 1, MOST_ROWS)
     with quietly_on_one_core():
-        bound = bind(generator, situation)
-        truth, data = generate(bound, seed_for(seed, "simulate"), range(participants))
+        bound = bind(model, situation)
+        truth, data = generate(bound, seed_for(seed, "simulate"), range(participants), draw)
 
     design = _design_columns(situation, points)
     table: dict[str, Any] = {"participant": np.arange(1, participants + 1).repeat(points)}
     table |= {name: np.tile(column, participants) for name, column in design.items()}
     table |= {name: column.T.ravel() for name, column in data.columns.items()}
-    values = given | dict(zip(generator.parameters, truth.repeat(points, axis=1), strict=True))
     if clash := [name for name in model.parameters if name in table]:
         raise InputError(f"The table would have two columns {clash[0]!r}. Rename the parameter.")
-    frame = pd.DataFrame(table | {name: values[name] for name in model.parameters})
+    frame = pd.DataFrame(
+        table | dict(zip(model.parameters, truth.repeat(points, axis=1), strict=True))
+    )
     frame.attrs["seed"] = seed
     return frame
+
+
+def _drawing(model: Model, given: Mapping[str, Any]) -> Draw:
+    """From the prior, but for the given parameters. One name may stand for all of its levels."""
+    sources: dict[int, Prior | float] = {}
+    for name, value in sorted(given.items()):  # a level comes after its argument
+        rows = [i for i, own in enumerate(model.parameters) if name in (own, own.partition("[")[0])]
+        if not rows:
+            raise InputError(
+                f"Model {model.name!r} has no parameter {name!r}. "
+                f"Its parameters are {', '.join(model.parameters)}."
+            )
+        sources |= dict.fromkeys(
+            rows, float(value) if isinstance(value, Real) else as_prior(name, value)
+        )
+
+    def unordered(count: int, rng: np.random.Generator) -> Floats:
+        values = model.space.draw(count, rng)
+        for row, source in sources.items():
+            values[row] = source.at(rng.random(count)) if isinstance(source, Prior) else source
+        return values
+
+    def draw(count: int, rng: np.random.Generator) -> Floats:
+        values = unordered(count, rng)
+        for _ in range(_ATTEMPTS):
+            falls = [(np.diff(values[o.rows], axis=0) < 0).any(axis=0) for o in model.space.orders]
+            if not (again := np.flatnonzero(np.any(falls, axis=0))).size:
+                return values
+            values[:, again] = unordered(again.size, rng)
+        raise InputError(f"These parameters break the order that model {model.name!r} keeps.")
+
+    return draw
 
 
 def _design_columns(situation: Situation, points: int) -> dict[str, Any]:

@@ -39,6 +39,8 @@ class Assessment:
     keys: Keys
     precise: bool = False
     """Spend much more on Monte Carlo figures, as a few observed data sets deserve."""
+    total: Floats | None = None
+    """The loss at `values`, if it is at hand."""
 
     @property
     def parameters(self) -> Integers:
@@ -66,7 +68,10 @@ class Assessment:
     def most_likely(self) -> Fits:
         """Likelihood criteria need the true maximum, whatever was minimised, and how loosely."""
         if self.is_most_likely:
-            return Fits(self.likelihood.total(self.values, self.data), self.values)
+            bound, known = self.likelihood, self.total
+            return Fits(
+                bound.total(self.values, self.data) if known is None else known, self.values
+            )
         return self.search(self.likelihood, self.data)
 
     @cached_property

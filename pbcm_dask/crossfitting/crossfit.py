@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from ..binding.bound import Layout
+from ..binding.bound import BoundModel, Layout
 from ..binding.fingerprint import design_key, fingerprint
-from ..binding.kinds import kind_of, layout_of
+from ..binding.kinds import bind, kind_of, layout_of
 from ..binding.simulator_table import PARTS, table_plan
 from ..criteria.catalogue import as_criteria
 from ..execution.pickling import send_whole
@@ -174,6 +174,21 @@ def plan(
     return Plan(shared, manifest, planned)
 
 
+def bound_models(
+    models: Sequence[Model], situations: list[Situation], seed: int, criteria: tuple[str, ...]
+) -> list[list[BoundModel]]:
+    """Each model in each situation, as a cross-fit binds it. Only tables are worth a plan."""
+    if all(model.has_likelihood for model in models):
+        models = in_study(models, [design for each in situations for design in each.designs])
+        send_whole(model.function for model in models)
+        levels = {"design": list(range(len(situations)))}
+        planned = _planned(models, [*map(with_fitter, situations)], levels, seed, criteria, None)
+        return [[bind(model, each.situation) for model in models] for each in planned.values()]
+    grid = Grid(lambda design: situations[design], design=range(len(situations)))
+    whole_plan = plan(models, grid, 1, seed, criteria)
+    return [whole_plan.bound_models(index) for index in whole_plan.situations]
+
+
 @cache
 def provenance() -> dict[str, Any]:
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
@@ -199,7 +214,7 @@ def _situations(grid: Situation | Grid) -> tuple[dict[str, list[Any]], list[Situ
 
 
 def _planned(
-    models: tuple[Model, ...],
+    models: Sequence[Model],
     situations: list[Situation],
     factors: dict[str, list[Any]],
     seed: int,

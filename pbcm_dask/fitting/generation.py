@@ -24,13 +24,16 @@ def designs_of(bound: BoundModel, replicates: range) -> Integers:
     return np.arange(replicates.start, replicates.stop) % used * len(bound.points) // used
 
 
-def generate(bound: BoundModel, seed: int, replicates: range) -> tuple[Floats, Data]:
+def generate(
+    bound: BoundModel, seed: int, replicates: range, draw: Draw | None = None
+) -> tuple[Floats, Data]:
     """The true values and the data of these replicates, one to a column.
 
     Replicates are always made in the same whole blocks, whichever of them are asked for.
     """
     size = bound.block
-    draw = bound.space.draw if bound.situation.informed_by is None else _from_resamples(bound)
+    informed = bound.situation.informed_by is not None
+    draw = draw or (_from_resamples(bound) if informed else bound.space.draw)
     blocks = [
         _block(bound, draw, designs_of(bound, range(b * size, (b + 1) * size)), stream(seed, b))
         for b in range(replicates.start // size, (replicates.stop - 1) // size + 1)

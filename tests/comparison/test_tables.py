@@ -94,3 +94,14 @@ def test_the_command_fits_a_file(synthetic_table, tmp_path, capsys):
     printed = json.loads(capsys.readouterr().out)["loss"]
     np.testing.assert_allclose([each["power"] for each in printed.values()], expected[:, 0])
     assert len(pd.read_csv(tmp_path / "fits.csv").score_bic) == 4
+
+
+def test_levels_are_simulated_one_by_one_and_keep_their_order():
+    model = hyperbola.using(k=pb.By("dose")).ordered("k")
+    design, given = {"t": [1, 1], "dose": [1, 2]}, {"a": 1, "k[2]": 0.5}
+    table = pb.simulate(model, design, pb.Gaussian(1e-9), parameters=given, participants=50, seed=1)
+    assert table["k[1]"].between(0, 0.5).all()
+    k = np.where(table.dose == 1, table["k[1]"], 0.5)
+    np.testing.assert_allclose(table.y, 1 / (1 + k), atol=1e-7)
+    with pytest.raises(pb.PbcmError, match="break the order"):
+        pb.simulate(model, design, pb.Poisson(), parameters={"k[1]": 2, "k[2]": 1})

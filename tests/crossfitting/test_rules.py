@@ -6,7 +6,7 @@ from scipy import stats
 
 import pbcm_dask as pb
 from pbcm_dask.comparison import rule_records
-from pbcm_dask.crossfitting.rules import UNDECIDED, Record, best, misorders
+from pbcm_dask.crossfitting.rules import UNDECIDED, Record, best, choose, misorders
 from tests.examples import MURDOCK_T, MURDOCK_Y, MYUNG
 from tests.small_study import spying
 
@@ -27,7 +27,8 @@ def test_a_record_counts_decided_undecided_and_guessed_cases():
 
 def test_a_tie_or_a_missing_merit_is_no_decision():
     merits = np.array([[1, 2], [2, 1], [5, 5 + 1e-9], [1, np.nan], [-np.inf, -3]])
-    assert best(merits).tolist() == [1, 0, UNDECIDED, UNDECIDED, 1]
+    with np.errstate(invalid="ignore"):
+        assert best(merits).tolist() == [1, 0, UNDECIDED, UNDECIDED, 1]
 
 
 def test_mdl_misorders_only_if_the_larger_model_pays_less():
@@ -76,3 +77,11 @@ def test_compare_trains_its_rules_on_other_replicates_than_it_tests():
         # Data with no success at all recur by chance.
         assert np.isin(tests["evidence"], seen["evidence"]).mean() < 0.3
     assert tests["loss"].shape[-1] == result.attrs["nts"] == 30
+
+
+def test_among_three_models_a_rule_for_two_needs_one_that_beats_both_others():
+    training = {"loss": np.zeros((3, 3, 1))}
+    tests = {"loss": np.array([[[1.0, 1], [2, 1], [3, 3]]])}
+    assert choose(lambda a, b, delta: np.sign(delta), training, tests, []).tolist() == [
+        [0, UNDECIDED]
+    ]
