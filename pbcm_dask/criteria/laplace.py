@@ -99,10 +99,7 @@ def _shape(bound: BoundModel, data: Data, places: Floats) -> tuple[Floats, Float
     stretch = (space.to_box(space.at(unit + nudge)) - space.to_box(values)) * 1e3
     total, gradient, curvature = bound.quadratic(values, data, Softened(loss))
     # An unknown sd makes the negative log-likelihood a curved function of the total.
-    more = 1e-6 * np.abs(total) + 1e-100
-    scale = (
-        loss.profile_nll(total + more, data.points) - loss.profile_nll(total, data.points)
-    ) / more
+    scale = loss.nll_slope(total, data.points)
     gradient, curvature = scale * gradient * stretch, scale * curvature * stretch * stretch[:, None]
     return loss.marginal_nll(total, data.points), gradient, curvature
 

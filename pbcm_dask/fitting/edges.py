@@ -14,7 +14,7 @@ from ..binding.bound import BoundModel, Fits
 from ..vocabulary.arrays import Floats
 from ..vocabulary.data import Data
 from ..vocabulary.losses import Loss, Objective
-from .polish import polish
+from .polish import Misfit, polish
 
 _WIDTHS = (1e-3, 1e-3, 1e-4, 1e-4)
 
@@ -69,14 +69,15 @@ def settle_on_edges(bound: BoundModel, data: Data, fits: Fits, most_steps: int) 
     if not which.size:
         return
     data, values, outward = data.take(which), fits.values[:, which], outward[:, which]
-    floor, everyone = bound.floor(data), np.arange(data.size)
+    misfit, everyone = Misfit.of(bound, data), np.arange(data.size)
     steepness = np.abs(outward * loss.of(data).derivatives(data.y, data.y)[0])
     stacked = np.vstack([data.y, outward, steepness, 0.5 + 0 * outward])
     extended = data._replace(columns={"y": stacked})
     for width in _WIDTHS:
         rounded = _Rounded(loss, width)
-        found = polish(bound, extended, floor, everyone, values, most_steps, objective=rounded)
-        values = found.values.T
+        start = bound.space.to_box(values)
+        found = polish(bound, extended, misfit, everyone, start, most_steps, objective=rounded)
+        values = bound.space.from_box(found.values.T)
         stacked[-data.rows :] = rounded.position(bound.predict(values, data), stacked)[1]
     total = bound.total(values, data)
     better = total < fits.total[which]

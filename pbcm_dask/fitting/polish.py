@@ -1,5 +1,7 @@
 """Bounded local minimisation of many fits in lockstep."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from ..binding.bound import BoundModel
@@ -10,25 +12,46 @@ from ..vocabulary.losses import Objective
 from . import steps
 
 
+class Misfit(NamedTuple):
+    """How far each data set's total lies above a perfect fit: the scale of every tolerance.
+
+    Where the loss cannot tell, it is the half nat a point that a true model misses by.
+    """
+
+    floor: Floats
+    least: Floats
+
+    @classmethod
+    def of(cls, bound: BoundModel, data: Data) -> Self:
+        if bound.loss.has_floor:
+            return cls(bound.floor(data), np.zeros(data.size))
+        return cls(np.full(data.size, np.inf), np.full(data.size, 0.5) * data.points)
+
+    def __call__(self, total: Floats) -> Floats:
+        return np.maximum(total - self.floor, self.least)
+
+
 def polish(
     bound: BoundModel,
     data: Data,
-    floor: Floats,
+    misfit: Misfit,
     owner: Integers,
     start: Floats,
     most_steps: int,
     rivals: steps.Optima | None = None,
     objective: Objective | None = None,
+    held: int | None = None,
 ) -> steps.Optima:
     """Walk downhill from each column of `start`, on the data set that `owner` names.
 
-    A walk that is heading for its data set's optimum in `rivals` ends early.
+    A walk that is heading for its data set's optimum in `rivals` ends early. The parameter
+    numbered `held` stays where it starts. Starts and optima are in the space's box coordinates.
     """
     (k, count), space = start.shape, bound.space
     walkers = steps.Walkers(
         best=np.full((count, k), np.nan),
         total=np.full(count, np.inf),
-        trial=np.clip(space.to_box(start).T, space.box[0], space.box[1], order="C"),
+        trial=np.clip(start.T, space.box[0], space.box[1], order="C"),
         gradient=np.zeros((count, k)),
         curvature=np.zeros((count, k, k)),
         correction=np.zeros((count, k, k)),
@@ -38,16 +61,20 @@ def polish(
         expected=np.zeros(count),
         retries=np.zeros(count, np.int64),
         joined=np.zeros(count, bool),
-        floor=floor[owner],
-        rival=np.empty((0, k)) if rivals is None else space.to_box(rivals.values[owner].T).T.copy(),
+        blocked=np.zeros(count, bool),
+        floor=misfit.floor[owner],
+        least_misfit=misfit.least[owner],
+        rival=np.empty((0, k)) if rivals is None else rivals.values[owner],
         rival_total=np.full(count, np.inf) if rivals is None else rivals.total[owner],
     )
 
     def step(which: Integers) -> Integers:
-        shape = bound.quadratic(
-            space.from_box(walkers.trial[which].T), data.take(owner[which]), objective
-        )
-        return which[steps.advance(walkers, which, *shape, bound.space.box)]
+        values = space.from_box(walkers.trial[which].T)
+        shape = bound.quadratic(values, data.take(owner[which]), objective)
+        if held is not None:
+            _, gradient, curvature = shape
+            gradient[held] = curvature[held] = curvature[:, held] = 0
+        return which[steps.advance(walkers, which, *shape, space.box)]
 
     going, numbers_each = np.arange(count), (k + 1) * max(data.rows, k)
     for _ in range(most_steps):
@@ -64,5 +91,7 @@ def polish(
         which = which[better]
         walkers.total[which], walkers.best[which] = last[better], walkers.trial[which]
     total = np.where(walkers.total < np.inf, walkers.total, np.nan)
-    best = np.ascontiguousarray(space.from_box(walkers.best.T).T)
-    return steps.Optima(total, best, walkers.gradient, walkers.curvature, walkers.joined)
+    stalled = walkers.damping > 0.1
+    stalled[going] = True
+    shape = walkers.gradient, walkers.curvature
+    return steps.Optima(total, walkers.best, *shape, walkers.joined, stalled, walkers.blocked)

@@ -1,24 +1,23 @@
 """The default fitter: the shared table, then a polish."""
 
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..binding.bound import BoundModel, Fits
-from ..numerics.sobol import sobol
 from ..numerics.tiles import CACHE, joined, tiles
-from ..vocabulary.arrays import Flags, Floats, Integers, Keys
+from ..vocabulary.arrays import Flags, Integers, Keys
 from ..vocabulary.data import Data
 from ..vocabulary.errors import whole
 from ..vocabulary.situation import Situation
+from .best import Best
 from .edges import settle_on_edges
+from .evolution import beside_wall, evolve
 from .fitter import Fitter
-from .polish import polish
+from .hazards import hazards_of
+from .profiles import INTERVALS, across_breaks, along
 from .refinement import refine
-from .starts import best_by_region, degenerate, spread_out, surprising
-
-_traps: WeakKeyDictionary[BoundModel, bool] = WeakKeyDictionary()
+from .starts import best_by_region, degenerate, scan, spread_out, surprising
 
 
 @dataclass(frozen=True)
@@ -47,77 +46,72 @@ class Search(Fitter):
         starts = k * self.effort
         regions = 2 ** (max(1, min(unit.shape[1] // 16, 16 * starts)).bit_length() - 1)
         batches = tiles(data.size, regions + 3 * starts * k * k, 32 * CACHE)
-        wary = self.effort > 1 or _has_traps(bound)
-        return Fits(*joined(self._polished(bound, data.take(b), regions, wary) for b in batches))
+        return Fits(*joined(self._searched(bound, data.take(b), regions) for b in batches))
 
     def refined(self, bound: BoundModel, data: Data, fits: Fits, keys: Keys) -> Fits:
         if bound.model.has_likelihood or not bound.space:
             return fits
         return refine(bound, data, fits, keys, self.effort)
 
-    def _polished(self, bound: BoundModel, data: Data, regions: int, wary: bool) -> Fits:
-        unit, data = bound.table_unit, data.contiguous()
-        values, everyone, floor = bound.space.at(unit), np.arange(data.size), bound.floor(data)
-        starts = len(values) * self.effort
-        most_steps = min(50 * starts, 5000)
+    def _searched(self, bound: BoundModel, data: Data, regions: int) -> Fits:
+        """Each stage after the first takes only the fits that give it cause."""
+        hazards = hazards_of(bound)
+        best, hard = self._from_table(bound, data.contiguous(), regions, hazards.traps)
+        found, (broken, steep) = best.found, hazards.roughness
+        suspect = np.isnan(found.total) | beside_wall(best)
+        if not np.isnan(steep).all():
+            away = np.abs(bound.space.unit(best.values)[:, None] - steep[..., None])
+            suspect |= hard | (away < 0.02).any(axis=(0, 1))
+        if suspect.any():
+            self._at_every_scale(best, np.flatnonzero(suspect), regions)
+        across_breaks(best, np.flatnonzero(broken), self.effort)
+        if (stuck := beside_wall(best) | found.stalled & broken.any()).any():
+            evolve(best, np.flatnonzero(stuck & (best.noise > 0)), self.effort)
+        fits = Fits(found.total, best.values)
+        settle_on_edges(bound, best.data, fits, best.most_steps)
+        return fits
 
+    def _from_table(
+        self, bound: BoundModel, data: Data, regions: int, traps: bool
+    ) -> tuple[Best, Flags]:
+        """Polish the table's best rows. Also says which data sets may have several optima."""
+        unit, everyone = bound.table_unit, np.arange(data.size)
+        values, starts = bound.space.in_box_at(unit), len(unit) * self.effort
         least, where = scan(bound, data, regions)
         (lowest,), (region,) = best_by_region(least, 1)
-        start = values[:, where[region, everyone]]
-        found = polish(bound, data, floor, everyone, start, most_steps)
+        best = Best(bound, data, values[:, where[region, everyone]], min(50 * starts, 5000))
+        found, noise = best.found, best.noise
 
         def try_also(allowed: Flags, most: int, apart: float) -> Flags:
-            """Polish more rows. Returns the data sets that proved to have several optima."""
             owner, rows = spread_out(least, where, unit, allowed, most, apart / self.effort)
-            more = polish(bound, data, floor, owner, values[:, rows], most_steps, found)
-            known = found.total[owner]
-            differs = np.abs(more.total - known) > 1e-5 * (known - floor[owner])
-            np.fmin.at(found.total, owner, more.total)
-            won = more.total == found.total[owner]
-            for kept, new in zip(found, more, strict=True):
-                kept[owner[won]] = new[won]
-            return np.bincount(owner[differs & ~more.joined], minlength=data.size) > 0
+            return best.try_from(owner, values[:, rows])
 
         # Most data sets have one basin. Look for another only where the table's coarseness or
         # the noise could hide it, and look harder once there is a sign of one.
-        noise = (found.total - floor) / data.points
         margin = (3 * (lowest - found.total) + 2 * noise) * self.effort**2
-        boxed = found._replace(values=bound.space.to_box(found.values.T).T.copy())
-        odd = surprising(least, where, bound.space.to_box(values), boxed, found.total + margin)
-        hard, present = try_also(odd, starts, 0.1), bound.present.T[data.design]
-        hard |= degenerate(found.curvature, bound.space.box[2], 0.3 * noise, present) | wary
-        hard &= found.total - floor > 1e-12 * (lowest - floor) / self.effort**4
+        hard = try_also(surprising(least, where, values, found, found.total + margin), starts, 0.1)
+        hard |= degenerate(
+            found.curvature, bound.space.box[2], 0.3 * noise, bound.present.T[data.design]
+        )
+        hard |= traps or self.effort > 1
+        hard &= best.misfit(found.total) > 1e-12 * best.misfit(lowest) / self.effort**4
         if hard.any():
             try_also(hard & (least < found.total + 30 * margin), 3 * starts, 0.15)
+        return best, hard
 
-        fits = Fits(found.total, found.values.T)
-        settle_on_edges(bound, data, fits, most_steps)
-        return fits
-
-
-def _has_traps(bound: BoundModel) -> bool:
-    """Whether one start fails on some noiseless data, as with a period or two like components."""
-    if bound not in _traps:
-        found = bound.noiseless(bound.space.at(sobol(len(bound.space), 128, 1)))
-        _traps[bound] = found is not None and _one_start_fails(*found)
-    return _traps[bound]
-
-
-def _one_start_fails(bound: BoundModel, data: Data) -> bool:
-    if not data.size:
-        return True
-    (least,), (row,) = scan(bound, data, 1)
-    start, everyone = bound.space.at(bound.table_unit[:, row]), np.arange(data.size)
-    found = polish(bound, data, -np.abs(least), everyone, start, 30)
-    return bool((found.total > 1e-3 * least + 1e-14 * data.total(data.y**2)).any())
-
-
-def scan(bound: BoundModel, data: Data, regions: int) -> tuple[Floats, Integers]:
-    """Each data set's least total in each region of the table, and the row that has it."""
-    rows = bound.table_unit.shape[1]
-    batches = tiles(data.size, rows, 64 * np.clip(rows, CACHE // 64, CACHE))
-    least, where = joined(best_by_region(bound.scan(data.take(b)), regions) for b in batches)
-    return least, where
+    def _at_every_scale(self, best: Best, which: Integers, regions: int) -> None:
+        """Start again from rows that crowd where a tiny share of a range may matter."""
+        hazards, even = hazards_of(best.bound), best.bound.table_unit
+        rough, crowded, k = hazards.roughness, hazards.crowded, len(even)
+        least, where = scan(crowded, best.data.take(which), regions)
+        owner, rows = spread_out(least, where, even, least < np.inf, 2 * k * self.effort, 0.1)
+        first = where[least.argmin(axis=0), np.arange(which.size)]
+        owner, rows = np.hstack([which, which[owner]]), np.hstack([first, rows])
+        best.try_from(owner, crowded.space.in_box_at(crowded.table_unit[:, rows]), may_join=False)
+        for axis, sides in enumerate((~np.isnan(rough.steep)).sum(axis=1)):
+            if count := INTERVALS * self.effort * sides:
+                places = rough.crowd(np.tile((np.arange(count) + 0.5) / count, (k, 1)))
+                along(best, which, axis, places[axis])
 
 
 def with_fitter(situation: Situation) -> Situation:

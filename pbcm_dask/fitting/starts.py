@@ -2,9 +2,20 @@
 
 import numpy as np
 
+from ..binding.bound import BoundModel
 from ..numerics.kernels import kernel
+from ..numerics.tiles import CACHE, joined, tiles
 from ..vocabulary.arrays import Flags, Floats, Integers
+from ..vocabulary.data import Data
 from .steps import Optima
+
+
+def scan(bound: BoundModel, data: Data, regions: int) -> tuple[Floats, Integers]:
+    """Each data set's least total in each region of the table, and the row that has it."""
+    rows = bound.table_unit.shape[1]
+    batches = tiles(data.size, rows, 64 * np.clip(rows, CACHE // 64, CACHE))
+    least, where = joined(best_by_region(bound.scan(data.take(b)), regions) for b in batches)
+    return least, where
 
 
 @kernel

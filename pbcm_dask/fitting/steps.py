@@ -14,7 +14,7 @@ from ..numerics.kernels import kernel
 from ..vocabulary.arrays import Flags, Floats, Integers
 
 PRECISION = 1e-8
-"""A fit ends when it expects to gain less than this share of its distance to a perfect fit."""
+"""A fit ends when it expects to gain less than this share of its misfit."""
 _LEAST_DAMPING = 1e-13
 
 
@@ -27,6 +27,10 @@ class Optima(NamedTuple):
     curvature: Floats
     joined: Flags
     """Whether the walk was ended early, on its way to a known optimum."""
+    stalled: Flags
+    """Whether it ended because its steps failed, and not because they promised too little."""
+    blocked: Flags
+    """Whether it ever stepped to where the total is not finite."""
 
 
 class Walkers(NamedTuple):
@@ -45,8 +49,9 @@ class Walkers(NamedTuple):
     """The gain that the last step from `best` promised."""
     retries: Integers
     joined: Flags
+    blocked: Flags
     floor: Floats
-    """The total of a perfect fit."""
+    least_misfit: Floats
     rival: Floats
     """Where an earlier fit to the same data ended."""
     rival_total: Floats
@@ -63,7 +68,7 @@ def advance(
 ) -> Flags:
     """Accept or reject each trial point and choose the next. Returns who is still going."""
     best, totals, trial, slopes, bend, extra, scale, damping, corrected = walkers[:9]
-    promised, retries, joined, floor, rival, beat = walkers[9:]
+    promised, retries, joined, blocked, floor, least_misfit, rival, beat = walkers[9:]
     k = best.shape[1]
     going, free = np.zeros(len(which), np.bool_), np.empty(k, np.bool_)
     origin, slope, step, move = np.empty(k), np.empty(k), np.empty(k), np.empty(k)
@@ -175,6 +180,7 @@ def advance(
 
     for b, w in enumerate(which):
         gain = totals[w] - total[b]
+        blocked[w] |= not total[b] < np.inf
         if totals[w] < np.inf:
             if gain < 0 and retries[w] < 2 and overshoots(w, b):
                 retries[w] += 1
@@ -195,7 +201,7 @@ def advance(
                 scale[w, i] = max(0.5 * scale[w, i], curvature[i, i, b])
                 for j in range(k):
                     bend[w, i, j] = curvature[i, j, b]
-        enough = PRECISION * (totals[w] - floor[w]) + 1e-15 * abs(totals[w])
+        enough = PRECISION * max(totals[w] - floor[w], least_misfit[w]) + 1e-15 * abs(totals[w])
         relaxed = not gain > 0
         for _ in range(40):
             for i in range(k):

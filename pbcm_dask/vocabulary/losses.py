@@ -41,6 +41,8 @@ class Loss(Objective):
 
     limits: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
     """Of the predictions that a likelihood takes as they are."""
+    has_floor: ClassVar[bool] = True
+    """Whether a total's height above `floor` says how badly the model fits."""
 
     def report(self, total: Floats, data: Data) -> Floats:
         """The loss that users know: a mean, or a likelihood with its constants."""
@@ -54,6 +56,11 @@ class Loss(Objective):
         """A total as a negative log-likelihood, up to a constant, at the best scale of noise."""
         return total
 
+    def nll_slope(self, total: Floats, points: Floats | int) -> Floats:
+        """How fast `profile_nll` grows with the total."""
+        more = 1e-6 * np.abs(total) + 1e-100
+        return (self.profile_nll(total + more, points) - self.profile_nll(total, points)) / more
+
     def marginal_nll(self, total: Floats, points: Floats | int) -> Floats:
         """The same, with the likelihood averaged over an unknown scale."""
         return self.profile_nll(total, points)
@@ -64,6 +71,8 @@ class LogLikelihood(Loss):
 
     The curvature is the outer product of the gradients (Berndt, Hall, Hall and Hausman, 1974).
     """
+
+    has_floor = False  # a density can pass 1, and changes with the units of the response
 
     def terms(self, mean: Floats, y: Floats) -> Floats:
         return -mean

@@ -85,6 +85,10 @@ class ParameterSpace:
         """The inverse of `from_box`."""
         return self._in_order(Order.to_box, values, values.copy()) if self.orders else values
 
+    def in_box_at(self, unit: Floats) -> Floats:
+        """A fitter's coordinates at points of the unit cube."""
+        return self.to_box(self.at(unit))
+
     def volume(self, values: Floats) -> Floats:
         """The Jacobian determinant of `from_box` at these values."""
         each = (order.volume(values[order.rows]) for order in self.orders)

@@ -1,0 +1,51 @@
+"""What a model holds against a local search. It is found once, and without looking at any data."""
+
+import copy
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..binding.bound import BoundModel
+from ..numerics.sobol import sobol
+from ..vocabulary.data import Data
+from .polish import Misfit, polish
+from .roughness import roughness
+from .starts import scan
+
+
+class Hazards:
+    def __init__(self, bound: BoundModel) -> None:
+        self._bound = copy.copy(bound)  # the binding itself would stay in `_known` for ever
+        found = bound.noiseless(bound.space.at(sobol(len(bound.space), 128, 1)))
+        self.traps = found is not None and _one_start_fails(*found)
+        """Whether one start fails on some noiseless data, as with a period."""
+        self.roughness = roughness(bound)
+
+    @cached_property
+    def crowded(self) -> BoundModel:
+        """The binding with a table that crowds where the model is steep, or else at both ends."""
+        rough = self.roughness
+        if np.isnan(rough.steep).all():
+            rough = rough._replace(steep=np.tile([0, 1, np.nan, np.nan], (len(rough.steep), 1)))
+        unit = rough.crowd(self._bound.table_unit)
+        unit[:, ::16] = self._bound.table_unit[:, ::16]  # it may be undefined wherever they crowd
+        return self._bound.with_table(unit)
+
+
+_known: WeakKeyDictionary[BoundModel, Hazards] = WeakKeyDictionary()
+
+
+def hazards_of(bound: BoundModel) -> Hazards:
+    if bound not in _known:
+        _known[bound] = Hazards(bound)
+    return _known[bound]
+
+
+def _one_start_fails(bound: BoundModel, data: Data) -> bool:
+    if not data.size:
+        return True
+    (least,), (row,) = scan(bound, data, 1)
+    start, everyone = bound.space.in_box_at(bound.table_unit[:, row]), np.arange(data.size)
+    found = polish(bound, data, Misfit(-np.abs(least), np.zeros(data.size)), everyone, start, 30)
+    return bool((found.total > 1e-3 * least + 1e-14 * data.total(data.y**2)).any())
