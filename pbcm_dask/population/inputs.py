@@ -14,8 +14,9 @@ from ..vocabulary.errors import InputError
 class Draws(NamedTuple):
     """Importance draws of one person's posterior under the stated prior.
 
-    Do not resample them: draws of little weight tell where the likelihood is low. A model
-    without parameters has one draw, whose `unit` has the shape (0, 1).
+    Do not resample them: draws of little weight tell where the likelihood is low. Include some
+    close to the cube's faces, or the sd of a weakly measured parameter comes out a little low.
+    A model without parameters has one draw, whose `unit` has the shape (0, 1).
     """
 
     unit: Floats

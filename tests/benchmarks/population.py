@@ -40,12 +40,12 @@ def verdicts(groups=100):
 
 
 def shares(groups=100):
-    for share, bias in ((1 / 3, 0.8), (0.7, 0.5)):
+    for share, bias in ((0.7, 0.5), (1 / 3, 0.8)):
         held = doubted = 0
         for seed in range(int(groups)):
             rng = np.random.default_rng([1, seed])
             biases = (rng.random(60) < share) * rng.normal(bias, 0.15, 60)
-            group = infer(psychometric(biases, rng), seed, 400)
+            group = infer(psychometric(biases, rng), seed)
             held += group.share.low[1] <= share <= group.share.high[1]
             doubted += bool(group.doubts)
         print(f"share {share:.2f} with bias {bias}: held by {held} of {groups}, {doubted} doubted")
