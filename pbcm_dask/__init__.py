@@ -4,6 +4,7 @@
 lazy from . import classifiers, distributions, models, paper, plot
 lazy from .clusters.cluster import cluster
 lazy from .comparison.compare import compare
+lazy from .comparison.contrast import contrast
 lazy from .comparison.fit import fit
 lazy from .comparison.simulate import simulate
 lazy from .crossfitting.crossfit import crossfit
@@ -49,6 +50,7 @@ __all__ = [
     "classifiers",
     "cluster",
     "compare",
+    "contrast",
     "crossfit",
     "differences",
     "distributions",

@@ -10,7 +10,7 @@ from scipy.special import bdtrc
 from ..binding.simulator_table import COARSE
 from ..storage.schema import PATHS
 from ..vocabulary.model import CANNOT_SAY
-from .group import of_best
+from .group import about_populations, of_best
 
 _UNUSUAL = 0.05
 _DIAGNOSES = ("path", "clipped", "undefined", "coarseness")
@@ -29,7 +29,7 @@ def of_comparison(result: xr.Dataset) -> list[str]:
 def of_fit(result: xr.Dataset) -> list[str]:
     by_order = result.attrs.get("matched_by_order")
     matched = [f"Columns were matched by their order, not by name: {by_order}."] * bool(by_order)
-    return [*about_bounds(result), *about_models(result), *matched]
+    return [*about_populations(result), *about_bounds(result), *about_models(result), *matched]
 
 
 def of_crossfit(fits: xr.Dataset) -> list[str]:

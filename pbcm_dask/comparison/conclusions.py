@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from . import cautions
-from .group import GROUP_VARIABLES, with_group_verdict
+from .group import GROUP_VARIABLES, with_group_verdict, without_other_groups
 
 _CAUTIONS = {"compare": cautions.of_comparison, "fit": cautions.of_fit}
 _GROUNDS = ("loss", "estimate", "probability", "adequacy")
@@ -30,6 +30,7 @@ def concluded(result: xr.Dataset) -> xr.Dataset:
         result = result.rename({by: "participant"}).assign_attrs(by="participant")
     if "model" not in result.dims:  # one model's row holds too little to decide anything again
         return result.drop_vars("cautions", errors="ignore")
+    result = without_other_groups(result)
     if "winner" in result:
         result = with_group_verdict(result)
     lines = (" ".join(each.split()) for each in _CAUTIONS[result.attrs["result"]](result))

@@ -1,61 +1,114 @@
-"""How common each model is in a group whose members may follow different ones."""
+"""The verdict for a group whose members may follow different models.
 
-from typing import NamedTuple
+It rests on the hierarchical model if that was learned from just the people and models that a
+result holds. Otherwise it rests on a mixture of each person's own support.
+"""
+
+import hashlib
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike
 
-from ..vocabulary.arrays import Floats
+from ..population.mixture import shares
 from ..vocabulary.digests import digest
-from ..vocabulary.errors import InputError
 from ..vocabulary.model import CANNOT_SAY
-from ..vocabulary.streams import seed_for, stream
 from .verdict import CLEARLY
 
-_SHARES = ("share", "share_low", "share_high", "most_common")
-GROUP_VARIABLES = ("group_winner", "group_reason", *_SHARES)
-LEVEL = 0.95
-_PARTICLES = 20_000
+SHARES = ("share", "share_low", "share_high", "most_common")
+GROUP_VARIABLES = (
+    *("group_winner", "group_reason", *SHARES, "most_common_if_noisier", "pooled_probability"),
+    *(f"population_{name}" for name in ("mean", "mean_low", "mean_high", "sd")),
+    *("pooled_estimate", "population_right", "population_wrong", "population_cannot_say"),
+)
+DRAWS = (
+    "population_mean_draws",
+    *(f"probit_{n}" for n in ("mean", "sd", "shared_sd", "first_level")),
+)
+"""What `contrast` and `participants_needed` work from."""
 
 
-class Shares(NamedTuple):
-    """The posterior of the models' shares in the population, with one value for each model."""
+def of_these_people(result: xr.Dataset, found: xr.Dataset) -> xr.Dataset:
+    """Add what the hierarchical model found, and mark from whom it was learned."""
+    marked = found.group_doubts.assign_attrs(basis=_basis(result))
+    return result.assign(found.assign(group_doubts=marked).data_vars)
 
-    mean: Floats
-    low: Floats
-    high: Floats
-    """With `low`, the central 95% interval."""
-    most_common: Floats
-    """The probability that the model has the largest share."""
+
+def without_other_groups(result: xr.Dataset) -> xr.Dataset:
+    """A selection keeps nothing that was learned from people or models that it lacks."""
+    if "group_doubts" not in result or result.group_doubts.attrs.get("basis") == _basis(result):
+        return result
+    return result.drop_vars([*GROUP_VARIABLES, *DRAWS, "group_doubts"], errors="ignore")
+
+
+def is_hierarchical(result: xr.Dataset) -> bool:
+    return "pooled_probability" in result
+
+
+def about_populations(result: xr.Dataset) -> list[str]:
+    doubts = result.group_doubts.item() if "group_doubts" in result else ""
+    return [f"Do not rely on the populations. {doubts}"] * bool(doubts)
 
 
 def with_group_verdict(result: xr.Dataset) -> xr.Dataset:
     """A comparison with the group's variables for the participants that it holds now."""
     if not result.winner.dims:
         return result.drop_vars(GROUP_VARIABLES, errors="ignore")
-    result = with_shares(result)
+    result = result if is_hierarchical(result) else with_shares(result)
     top = result.isel(model=int(result.most_common.argmax("model")))
-    name, needed, reason = top.model.item(), result.attrs["min_probability"], ""
+    reason = _objection(result, top)
+    return result.assign(
+        group_winner=CANNOT_SAY if reason else top.model.item(), group_reason=reason
+    )
+
+
+def _objection(result: xr.Dataset, top: xr.Dataset) -> str:
+    name, needed = top.model.item(), result.attrs["min_probability"]
     if 2 * (misfitted := int(unexplained(result).sum())) >= result.winner.size:
-        reason = f"even the best model does not fit {misfitted} of them. {name} comes closest"
-    elif top.most_common < needed:
-        reason = (
+        return f"even the best model does not fit {misfitted} of them. {name} comes closest"
+    if is_hierarchical(result) and (doubts := result.group_doubts.item()):
+        return f"the populations could not be learned reliably. {doubts.removesuffix('.')}"
+    if top.most_common < needed:
+        return (
             f"no model is clearly the most common. {name} leads, but with a probability of only "
             f"{float(top.most_common):.3f}, below {needed:g}"
         )
-    return result.assign(group_winner=CANNOT_SAY if reason else name, group_reason=reason)
+    if (noisier := float(top.get("most_common_if_noisier", np.nan))) < needed:
+        return (
+            f"the lead of {name} hangs on the stated noise. If people may also have lapses, "
+            f"overdispersion or outliers, its probability of being the most common is {noisier:.3f}"
+        )
+    if not is_hierarchical(result):
+        loss, support = (result[v].transpose(..., "model").values for v in ("loss", "support"))
+        if (rival := unbeaten(loss, support, int(result.most_common.argmax("model")))) is not None:
+            return (
+                f"{name} leads only by being simpler than {result.model.values[rival]}, which fits "
+                "as well or better. People's separate verdicts would miss a small effect that "
+                "they all share, and no population was learned from just these people"
+            )
+    return ""
 
 
-def of_best(result: xr.Dataset) -> xr.Dataset:
+def unbeaten(loss: np.ndarray, support: np.ndarray, leader: int) -> int | None:
+    """A rival that fits at least as well for half of those who favour the leader, if there is one.
+
+    Each of them has charged that rival for its whole ranges, which a group should do only once.
+    """
+    own = loss[np.nan_to_num(support).argmax(axis=1) == leader]
+    as_well = (own <= own[:, [leader]] + 1e-7 * np.abs(own)).sum(axis=0)
+    as_well[leader] = -1
+    return int(as_well.argmax()) if 2 * as_well.max() >= len(own) else None
+
+
+def of_best(result: xr.Dataset, by: str = "probability") -> xr.Dataset:
     """The tests of each participant's most probable model."""
     tests = result[["adequacy", "misfit", "against_constant", "variance_ratio", "trials", "noise"]]
-    return tests.isel(model=result.probability.fillna(0).argmax("model"))
+    return tests.isel(model=result[by].fillna(0).argmax("model"))
 
 
-def unexplained(result: xr.Dataset) -> xr.DataArray:
+def unexplained(result: xr.Dataset, alone: bool = False) -> xr.DataArray:
     """The participants whom even their most probable model does not fit."""
-    best, failed = of_best(result), result.probability.isnull().all("model")
+    by = "pooled_probability" if is_hierarchical(result) and not alone else "probability"
+    best, failed = of_best(result, by), result.probability.isnull().all("model")
     inadequate = best.adequacy < result.attrs["min_adequacy"]
     return inadequate | (best.against_constant > CLEARLY) | failed
 
@@ -67,62 +120,13 @@ def with_shares(result: xr.Dataset) -> xr.Dataset:
     basis = {"basis": digest(ratios)}
     if "share" in result and result.share.attrs == basis:
         return result
-    found = zip(_SHARES, shares(ratios, int(result.attrs["seed"])), strict=True)
+    found = zip(SHARES, shares(ratios, int(result.attrs["seed"])), strict=True)
     return result.assign({name: ("model", each, basis) for name, each in found})
 
 
-def shares(log_likelihood_ratios: ArrayLike, seed: int) -> Shares:
-    """Infer the shares from an array of participants by models, under a uniform Dirichlet prior.
-
-    Only differences within a row count, and they must not include a prior over the models.
-    Minus infinity rules a model out for that participant.
-    """
-    likelihoods = _scaled(np.asarray(log_likelihood_ratios, float))
-    rng = stream(seed_for(seed, "shares"))
-
-    # Sorting first makes the draws independent of the order of models and participants.
-    order = np.lexsort(np.sort(likelihoods, axis=0))
-    ordered = likelihoods[:, order]
-    ordered = rng.permutation(ordered[np.lexsort(ordered.T)])
-
-    concentrations = _concentrations(ordered, rng)
-    draws = rng.standard_gamma(concentrations)
-    draws /= draws.sum(axis=0)
-    mean = concentrations.mean(axis=1) / sum(likelihoods.shape)
-    low, high = np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=1)
-    most_common = np.bincount(draws.argmax(axis=0), minlength=len(order)) / _PARTICLES
-    return Shares(*(each[np.argsort(order)] for each in (mean, low, high, most_common)))
-
-
-def _scaled(logs: Floats) -> Floats:
-    if logs.ndim != 2 or not logs.size:
-        raise InputError(
-            f"log_likelihood_ratios must be participants by models, not of shape {logs.shape}."
-        )
-    best = logs.max(axis=1, keepdims=True)
-    if (unusable := np.flatnonzero(~np.isfinite(best))).size:
-        raise InputError(
-            f"Row {unusable[0]} of log_likelihood_ratios is {logs[unusable[0]]}, but its largest "
-            "value must be finite. Leave that participant out."
-        )
-    return np.exp(logs - best)
-
-
-def _concentrations(likelihoods: Floats, rng: np.random.Generator) -> Floats:
-    """Posterior draws of one plus each model's number of followers, as models by particles.
-
-    Given those numbers the shares are Dirichlet. With the shares integrated out, participants
-    join one by one as in Polya's urn, and the particles are resampled by how well they predicted
-    each. Gibbs sampling would need hundreds of sweeps for one draw where evidence is weak.
-    """
-    counts = np.ones((likelihoods.shape[1], _PARTICLES))
-    particles = np.arange(_PARTICLES)
-    for likelihood in likelihoods:
-        # Systematic resampling loses few particles where their weights are nearly equal.
-        weights = np.cumsum(likelihood @ counts)
-        edges = (weights / weights[-1] * _PARTICLES + rng.random()).astype(np.intp)
-        counts = counts.take(particles.repeat(np.diff(edges, prepend=0))[:_PARTICLES], axis=1)
-        chances = np.tril(likelihood) @ counts
-        model = (chances[:-1] <= chances[-1] * rng.random(_PARTICLES)).sum(axis=0)
-        counts += model == np.arange(len(counts))[:, None]
-    return counts
+def _basis(result: xr.Dataset) -> str:
+    """The same in any order of people and models, and after saving and loading."""
+    names = np.ravel(result.model)
+    loss = result.loss.transpose(..., "model", missing_dims="ignore").values
+    loss = np.nan_to_num(loss).reshape(-1, len(names))[:, names.argsort()]
+    return hashlib.sha256(loss[np.lexsort(loss.T)].astype("<f8").tobytes()).hexdigest()[:16]

@@ -123,7 +123,8 @@ def interval(bound: BoundModel, posterior: Posterior) -> Floats:
 def _sampled(
     bound: BoundModel, data: Data, estimates: Floats, seed: int, draws: int
 ) -> list[Posterior]:
-    (k, n), found = estimates.shape, {}
+    k, n = estimates.shape
+    found: dict[int, Posterior] = {}
     # Each data set turns the same even deviates its own way, so that errors cancel in a group.
     streams = map(np.random.default_rng, bound.keys(seed, "posterior", data))
     turns = np.linalg.qr([rng.standard_normal((k, k)) for rng in streams]).Q

@@ -4,6 +4,17 @@ lazy from .curves import fits
 lazy from .designs import design
 lazy from .distributions import differences
 lazy from .estimates import parameters
+lazy from .groups import contrast, intervals, population
 lazy from .rates import accuracy, confusion
 
-__all__ = ["accuracy", "confusion", "design", "differences", "fits", "parameters"]
+__all__ = [
+    "accuracy",
+    "confusion",
+    "contrast",
+    "design",
+    "differences",
+    "fits",
+    "intervals",
+    "parameters",
+    "population",
+]

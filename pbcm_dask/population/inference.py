@@ -21,8 +21,11 @@ from ..vocabulary.streams import seed_for, stream
 from .approximation import Approximation
 from .inputs import Candidate
 from .person import effective, log_sum
-from .results import Group, Population
-from .sampling import Sample, refine_alone, weighted_sample
+from .results import SCENARIOS, Group, Population, Scenarios
+from .sampling import Sample, if_everyone, refine_alone, weighted_sample
+
+FOLLOWED = 0.2
+"""The share of the people below which a model's own population says little."""
 
 
 def infer(candidates: Mapping[str, Candidate], seed: int, draws: int = 1000) -> Group:
@@ -49,20 +52,20 @@ def infer(candidates: Mapping[str, Candidate], seed: int, draws: int = 1000) -> 
         kept = np.searchsorted(weights.cumsum(), (np.arange(draws) + rng.random()) / draws)
         kept = rng.permutation(kept.clip(max=len(weights) - 1))
         given, back = [names.index(name) for name in candidates], np.argsort(order)
-        populations = {
-            names[m]: Population(
-                models[m].populations(sample.means[m][kept], sample.ranks[m][kept]),
-                models[m].populations(
-                    sample.means[m][kept], models[m].blurred(sample.ranks[m][kept])
-                ),
-                models[m].candidate.values,
-                [models[m].people[i] for i in back],
+        pooled, populations = np.tensordot(weights, np.exp(log_chances), 1), {}
+        for m, model in enumerate(models):
+            means, ranks = sample.means[m][kept], sample.ranks[m][kept]
+            own, followed = model.populations(means, ranks), pooled[:, m].mean() >= FOLLOWED
+            populations[names[m]] = Population(
+                own,
+                Scenarios.of(own if followed else if_everyone(model, SCENARIOS, rng)),
+                model.populations(means, model.blurred(ranks)),
+                model.candidate.values,
+                [model.people[i] for i in back],
                 log_chances[kept][:, back, m],
             )
-            for m in given
-        }
         doubts = _doubts(dict(zip(names, models, strict=True)), sample, weights, len(starts))
-    pooled = np.tensordot(weights, np.exp(log_chances), 1)[back][:, given]
+    pooled, populations = pooled[back][:, given], {name: populations[name] for name in candidates}
     return Group(sample.shares[kept][:, given], pooled, populations, effective(weights), doubts)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -15,6 +15,7 @@ from .person import EDGE, Person, normalised
 from .populations import Populations
 
 LEVEL = 0.95
+SCENARIOS = 200
 
 
 class Interval(NamedTuple):
@@ -37,6 +38,10 @@ class Contrast(NamedTuple):
     probability: float
     """That the difference is above 0."""
 
+    def __getitem__(self, key: Any) -> Any:
+        """By name too, as the variables of a result are."""
+        return self._asdict()[key] if isinstance(key, str) else tuple(self)[key]
+
 
 def contrast(first: Floats, second: Floats) -> Contrast:
     """The first less the second, from two columns of `Population.mean_draws`."""
@@ -44,15 +49,31 @@ def contrast(first: Floats, second: Floats) -> Contrast:
     return Contrast(mean, low, high, float(np.mean(first > second)))
 
 
-def new_people(populations: Populations, count: int, rng: np.random.Generator) -> Floats:
-    """Places in the unit cube (coordinates, count) of one new group.
+class Scenarios(NamedTuple):
+    """Populations that the data allow, on the probit scale, as scenarios by coordinates."""
 
-    They come from one posterior draw of the population, so that the doubt about it shows
-    between simulated groups and not as variety within one.
-    """
-    draw = rng.integers(len(populations.means))
-    standard = rng.standard_normal((len(populations.directions), count))
-    return _unit(populations, np.array([draw]), standard)[:, 0]
+    mean: Floats
+    sd: Floats
+    shared_sd: Floats
+    """Of the part that a person's levels of one parameter have in common."""
+    first_level: Floats
+    """For each coordinate, the first of those with which it shares that part."""
+
+    @classmethod
+    def of(cls, populations: Populations) -> Scenarios:
+        means, spreads = populations.means[:SCENARIOS], populations.spreads[:SCENARIOS]
+        some, k = np.resize(np.arange(len(means)), SCENARIOS), means.shape[1]
+        blocks = populations.directions[k:]
+        first = np.where(
+            blocks.any(axis=0), (blocks.cumsum(axis=1) == 0).sum(axis=1) @ blocks, range(k)
+        )
+        return cls(means[some], spreads[some, :k], spreads[some, k:] @ blocks, first)
+
+    def people(self, scenario: Integers, rng: np.random.Generator) -> Floats:
+        """Places in the unit cube, as coordinates by people, of one person from each scenario."""
+        own, shared = rng.standard_normal((2, len(scenario), len(self.first_level)))
+        shared = self.shared_sd[scenario] * shared[:, self.first_level.astype(int)]
+        return ndtr(self.mean[scenario] + self.sd[scenario] * own + shared).clip(EDGE, 1 - EDGE).T
 
 
 @dataclass(frozen=True)
@@ -60,6 +81,8 @@ class Population:
     """One model's population. Without followers it is the prior's, and says little."""
 
     draws: Populations
+    scenarios: Scenarios
+    """For new people. With few followers, they are those of the case that everyone follows it."""
     _blurred: Populations
     """The same, but no narrower than the people's draws can resolve."""
     _values: Callable[[Floats], Floats]

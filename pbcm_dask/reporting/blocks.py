@@ -75,6 +75,12 @@ def number(value: object, form: str = ".4g") -> str:
     return "-" if np.isnan(value) else format(value, form)
 
 
+def probability(value: object) -> str:
+    """No simulation shows certainty."""
+    shown = number(value, ".3f")
+    return {"1.000": ">0.999", "0.000": "<0.001"}.get(shown, shown)
+
+
 def _printable(words: str) -> str:
     """A label from a file must not steer the terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in words)

@@ -9,7 +9,7 @@ from ..comparison.cautions import of_crossfit
 from ..comparison.conclusions import concluded
 from ..comparison.group import GROUP_VARIABLES
 from ..vocabulary.errors import InputError
-from . import overviews, verdicts
+from . import groups, overviews, verdicts
 from . import report_methods as methods
 from . import report_sections as sections
 from .blocks import Block
@@ -17,6 +17,10 @@ from .blocks import Block
 
 def _stored_cautions(result: xr.Dataset) -> list[str]:
     return result.cautions.item().splitlines() if "cautions" in result else []
+
+
+def _of_fit(result: xr.Dataset) -> list[Block]:
+    return [*overviews.of_fit(result), *groups.parameters(result)]
 
 
 class Kind(NamedTuple):
@@ -45,12 +49,13 @@ KINDS = {
         rows="probability",
         exported=(
             *("winner", "reason", "probability", "adequacy", "misfit", "loss", "estimate"),
+            *("estimate_low", "estimate_high"),
             *("score", "choice", "recovery", "confusion", "dropped", "deviance", "df"),
             *(*GROUP_VARIABLES, "cautions"),
         ),
         closing=verdicts.settings,
     ),
-    "fit": Kind("Fits", overviews.of_fit, methods.of_fit, rows="loss"),
+    "fit": Kind("Fits", _of_fit, methods.of_fit, sections.of_fit, rows="loss"),
     "crossfit": Kind(
         "Cross-fit",
         overviews.of_crossfit,

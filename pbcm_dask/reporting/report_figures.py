@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import plot
+from ..comparison.contrast import families, followed, leading, level_pairs, own_parameters
 from ..plot.designs import predictors
 from ..plot.kinds import shown
 from ..plot.selection import labels, with_dims
@@ -79,6 +80,39 @@ def differences(result: xr.Dataset) -> Panels:
     )
     plots = [partial(plot.differences, result, pair=pair) for pair in drawn]
     return Panels(plots, caption, (5.6, 3.5)) if len(plots) == 1 else Panels(plots, caption)
+
+
+def populations(result: xr.Dataset) -> Iterator[Panels]:
+    if plots := [
+        partial(plot.population, result, model=model, parameter=name)
+        for model in followed(result)
+        for name in families(own_parameters(result, model))
+    ]:
+        caption = "Population means. A pooled estimate draws on the group as well as on the person."
+        yield _first(plots, caption)
+
+
+def contrasts(result: xr.Dataset) -> Iterator[Panels]:
+    if plots := [
+        partial(plot.contrast, result, model, *pair)
+        for model in followed(result)
+        for pair in level_pairs(own_parameters(result, model))
+    ]:
+        yield _first(plots, "What the data say about each contrast, with its 95% interval.")
+
+
+def intervals(result: xr.Dataset) -> Iterator[Panels]:
+    if "estimate_low" not in result or result.estimate_low.ndim < 3:
+        return
+    own = result.estimate_low.sel(model=(model := leading(result))).dropna("parameter", how="all")
+    if names := labels(own, "parameter"):
+        plots = [partial(plot.intervals, result, model=model, parameter=name) for name in names]
+        yield _first(plots, "Each estimate from that person's data alone, with its 95% interval.")
+
+
+def _first(plots: Sequence[Callable[[Axes], object]], caption: str) -> Panels:
+    more = f" These are the first {_MOST_PANELS} of {len(plots)}." * (len(plots) > _MOST_PANELS)
+    return Panels(plots[:_MOST_PANELS], caption + more, (4.35, 2.7))
 
 
 def design(result: xr.Dataset) -> Panels:

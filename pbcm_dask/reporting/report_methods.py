@@ -11,12 +11,16 @@ import xarray as xr
 from ..comparison.verdict import CLEARLY
 from ..plot.selection import labels
 from ..storage.schema import RESERVED
+from . import groups
 from .verdicts import noise_in_words, noise_of
 
 _LOSSES = {"nll": "maximum likelihood", "mse": "least squares"}
 _REFERENCES = {
     "Geurts et al., 2006": "Geurts, P., Ernst, D., & Wehenkel, L. (2006). Extremely randomized "
     "trees. Machine Learning, 63, 3-42.",
+    "Piray et al., 2019": "Piray, P., Dezfouli, A., Heskes, T., Frank, M. J., & Daw, N. D. (2019). "
+    "Hierarchical Bayesian inference for concurrent model fitting and comparison for group "
+    "studies. PLOS Computational Biology, 15, e1007043.",
     "Schultheis & Singhaniya, 2015": "Schultheis, H., & Singhaniya, A. (2015). Decision criteria "
     "for model comparison using the parametric bootstrap cross-fitting method. Cognitive Systems "
     "Research, 33, 100-121.",
@@ -128,17 +132,14 @@ def of_comparison(result: xr.Dataset) -> Iterator[str]:
             f"(p ≥ {attrs['min_adequacy']:g})"
         )
     yield f"A model won if its probability was at least {attrs['min_probability']:g} and it {test}."
-    if result.winner.dims:
-        yield (
-            "Each model's share of the population was estimated from the participants' likelihood "
-            "ratios, under a uniform Dirichlet prior (Stephan et al., 2009)."
-        )
+    yield from groups.methods(result)
 
 
 def of_fit(result: xr.Dataset) -> Iterator[str]:
     how = _fitting([result.attrs["loss"]], [result.attrs["fit"]])
     yield f"We fitted {listed(list(models_of(result)))} by {how}."
     yield _ranges(result)
+    yield from groups.methods(result)
 
 
 def of_study(result: xr.Dataset, factors: Sequence[str] = ()) -> Iterator[str]:

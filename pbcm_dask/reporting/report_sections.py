@@ -6,7 +6,7 @@ from functools import partial
 import xarray as xr
 
 from ..plot.selection import mean_over_rest
-from . import verdicts
+from . import groups, overviews, verdicts
 from .blocks import Block, Paragraph
 lazy from .. import plot
 lazy from ..classifiers import KNN
@@ -32,9 +32,25 @@ def of_comparison(result: xr.Dataset, findings: list[Block], notes: list[Block])
         ("", [*verdicts.standings(result)]),
         ("Before you rely on this", notes),
         ("Data and best fits", [*figures.fits(result)]),
-        ("Can this design tell the models apart?", apart),
+        _parameters(result),
+        ("Can this design tell the models apart?", [*apart, *groups.outcomes(result)]),
         ("What do other rules say, and how often are they right?", [*verdicts.rules(result)]),
         _measured(result),
+    ]
+
+
+def of_fit(result: xr.Dataset, findings: list[Block], notes: list[Block]) -> Page:
+    return "", [*_opening([*overviews.of_fit(result)], notes), _parameters(result)]
+
+
+def _parameters(result: xr.Dataset) -> Section:
+    return "What are the parameters?", [
+        *groups.populations(result),
+        *figures.populations(result),
+        *groups.contrasts(result),
+        *figures.contrasts(result),
+        *groups.intervals(result),
+        *figures.intervals(result),
     ]
 
 

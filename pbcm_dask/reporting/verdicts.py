@@ -11,12 +11,14 @@ from ..comparison.group import of_best, unexplained
 from ..criteria.catalogue import CRITERIA
 from ..plot.selection import mean_over_rest
 from ..vocabulary.model import CANNOT_SAY
-from .blocks import Block, Heading, Paragraph, TextTable, number
+from . import groups
+from .blocks import Block, Heading, Paragraph, TextTable, number, probability
 
 
 def of_comparison(result: xr.Dataset) -> Iterator[Block]:
     yield Paragraph(headline(result))
     yield from standings(result)
+    yield from groups.parameters(result)
     yield Heading("Can this design tell the models apart?")
     yield Paragraph(power(result))
     confusion = _averaged(result.confusion).transpose("generator", "model")
@@ -27,6 +29,7 @@ def of_comparison(result: xr.Dataset) -> Iterator[Block]:
             for name, row in zip(confusion.generator.values, confusion.values, strict=True)
         ],
     )
+    yield from groups.outcomes(result)
     yield Heading("What do other rules say, and how often are they right?")
     yield from rules(result)
 
@@ -46,7 +49,7 @@ def headline(result: xr.Dataset) -> str:
     return (
         f"{opening}: {winner} is the most common model, with probability "
         f"{probability(top.most_common)}. An estimated {float(top.share):.0%} of the population "
-        f"follow it (95% interval {_interval(top)})."
+        f"follow it (95% interval {groups.share_interval(top)})."
     )
 
 
@@ -137,12 +140,6 @@ def estimates(fitted: xr.Dataset) -> str:
     return ", ".join(f"{name}={number(each)}" for name, each, own in named if own)
 
 
-def probability(value: object) -> str:
-    """No simulation shows certainty."""
-    shown = number(value, ".3f")
-    return {"1.000": ">0.999", "0.000": "<0.001"}.get(shown, shown)
-
-
 def _ranking(result: xr.Dataset) -> Iterator[Block]:
     ranked = [result.isel(model=i) for i in np.argsort(-result.probability.values, kind="stable")]
     yield TextTable(
@@ -174,37 +171,14 @@ def _explain_adequacy(result: xr.Dataset) -> str:
     ) * bool(result.adequacy.notnull().any())
 
 
-def _interval(model: xr.Dataset) -> str:
-    return f"{float(model.share_low):.0%} to {float(model.share_high):.0%}"
-
-
 def _group(result: xr.Dataset) -> Iterator[Block]:
     (by,), names, winners = (
         result.winner.dims,
         result.model.values.tolist(),
         result.winner.values.tolist(),
     )
-    yield TextTable(
-        ["model", "share", "95% interval", "P(most common)", "verdicts won"],
-        [
-            [
-                name,
-                f"{float(each.share):.0%}",
-                _interval(each),
-                probability(each.most_common),
-                f"{winners.count(name)} of {len(winners)}",
-            ]
-            for name, each in ((name, result.sel(model=name)) for name in names)
-        ],
-    )
-    misfitted, best = unexplained(result), of_best(result)
-    yield Paragraph(
-        "Share: the part of the population that follows a model. Each participant is judged "
-        "against a cross-fit of their own design, and their likelihood ratios are pooled by a "
-        "Dirichlet mixture, which lets people differ."
-        + f" For {int(misfitted.sum())} of them even the best model does not fit: the shares "
-        "say only which of these models comes closest." * bool(misfitted.any())
-    )
+    yield from groups.shares(result)
+    misfitted, best = unexplained(result, alone=True), of_best(result)
     verdicts = [
         f"{winner} ({'none fits' if misfits else 'too close'})" if winner == CANNOT_SAY else winner
         for winner, misfits in zip(winners, misfitted.values, strict=True)

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from pbcm_dask.comparison.group import shares
+from pbcm_dask.population.mixture import shares
 
 EVIDENCE = {"weak": 0.7, "strong": 3.0}
 

@@ -8,7 +8,7 @@ from scipy.special import betaln, logsumexp, ndtr, ndtri, softmax
 
 from pbcm_dask.population.inference import infer
 from pbcm_dask.population.inputs import Candidate, Draws
-from pbcm_dask.population.results import contrast, new_people
+from pbcm_dask.population.results import SCENARIOS, contrast
 from pbcm_dask.vocabulary.errors import InputError
 from tests.population.synthetic import candidate, log_evidence, measured, psychometric
 
@@ -151,7 +151,7 @@ def test_new_people_resemble_the_old():
     rng = np.random.default_rng(7)
     scores = rng.multivariate_normal([0.5, -0.5], [[0.3, 0.2], [0.2, 0.3]], 150).T
     population = infer({"m": measured(scores, 0.05, rng, levels=[(0, 1)])}, 1).populations["m"]
-    new = ndtri(np.hstack([new_people(population.draws, 100, rng) for _ in range(100)]))
+    new = ndtri(population.scenarios.people(rng.integers(SCENARIOS, size=10_000), rng))
     assert new.mean(axis=1) == pytest.approx(scores.mean(axis=1), abs=0.03)
     assert np.cov(new) == pytest.approx(np.cov(scores), abs=0.03)
 

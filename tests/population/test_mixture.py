@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
-from pbcm_dask.comparison.group import shares
+from pbcm_dask.population.mixture import shares
 from pbcm_dask.vocabulary.errors import InputError
 from tests.benchmarks.group import EVIDENCE, coverage, synthetic_group
 
