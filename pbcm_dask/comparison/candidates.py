@@ -39,8 +39,12 @@ def among(sampled: Mapping[str, Sampled], kept: Flags) -> dict[str, Sampled]:
 
 def candidate(sampled: Sampled) -> Candidate:
     bound, data, posteriors = sampled
-    people = [Draws(*each) for each in posteriors]
-    return Candidate(people, bound.space.at, (), None, partial(log_likelihood, bound, data))
+    people, space = [Draws(*each) for each in posteriors], bound.space
+    # Under an order, a coordinate is no single level's: it moves all those after it.
+    ordered = np.isin(range(len(space)), [row for order in space.orders for row in order.rows])
+    levels = [[row for row in each.rows if not ordered[row]] for each in space.levels.values()]
+    applies = bound.present[:, data.design].T | ordered
+    return Candidate(people, space.at, levels, applies, partial(log_likelihood, bound, data))
 
 
 def inferred(sampled: Mapping[str, Sampled], seed: int, draws: int = 1000) -> Group:

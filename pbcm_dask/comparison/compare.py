@@ -23,8 +23,10 @@ from ..vocabulary.situation import Grid, describe
 from .conclusions import concluded
 from .estimates import describe_models, labelled
 from .inputs import read_participants
+from .intervals import in_crossfit, with_intervals
 from .labelling import of_participants, of_simulations
 from .observed import SIZES, examine
+from .populations import with_hierarchy
 from .rule_records import held_out
 from .samples import Sample, samples_of
 from .verdict import Standard, as_prior
@@ -153,8 +155,13 @@ def compare(
     if planned.store and (result := conclusion_of(planned.store)) is not None:
         return result
     with quietly_on_one_core():
-        result = _decided(planned, computed.compute(), samples, standard)
+        result = _decided(planned, computed := computed.compute(), samples, standard)
     result.attrs |= settings | {"informed": int(informed)}
+    models, pooled = planned.study.models, labels is not None and not informed
+    recovery = partial(in_crossfit, models, computed)
+    result, sampled = with_intervals(result, models, samples, recovery, keep=pooled)
+    if pooled:
+        result = with_hierarchy(result, models, sampled, robust=True)
     if labels is None:
         result = result.isel(design=0, drop=True).drop_vars("design_number")
     result = concluded(labelled(result, labels, by))

@@ -13,9 +13,6 @@ from ..vocabulary.arrays import Floats
 from ..vocabulary.errors import InputError
 from .conclusions import concluded
 
-_FEW = 0.1
-"""The share of the people below which a model's population is mostly its prior."""
-
 
 def contrast(
     result: xr.Dataset, model: str, first: str, second: str | float = 0
@@ -93,14 +90,12 @@ def own_parameters(result: xr.Dataset, model: str) -> list[str]:
     return result.population_mean.sel(model=model).dropna("parameter").parameter.values.tolist()
 
 
-def followed(result: xr.Dataset) -> list[str]:
-    """The models whose populations say something."""
+def with_a_population(result: xr.Dataset) -> list[str]:
+    """The commonest model first."""
     if "population_mean" not in result:
         return []
-    known = result.population_mean.notnull().any("parameter")
-    if "pooled_probability" in result:
-        known &= result.pooled_probability.mean(result.attrs["by"]) >= _FEW
-    return result.model.values[known.values].tolist()
+    result = result.sortby(-result.share) if "share" in result else result
+    return result.model.values[result.population_mean.notnull().any("parameter").values].tolist()
 
 
 def leading(result: xr.Dataset) -> str:

@@ -26,6 +26,8 @@ from ..vocabulary.streams import keys, seed_for, settle_seed
 from .conclusions import concluded
 from .estimates import by_parameter, describe_models, labelled
 from .inputs import read_participants
+from .intervals import simulated, with_intervals
+from .populations import with_populations
 from .samples import Sample, samples_of
 
 _NUMBERS_IN_A_TASK = 2**19
@@ -50,6 +52,7 @@ def fit(
     block: str | None = None,
     where: str | None = None,
     criteria: Iterable[str] = (),
+    intervals: bool = False,
 ) -> xr.Dataset:
     """Fit each model to each participant or data set, without a cross-fit.
 
@@ -68,6 +71,9 @@ def fit(
         As for `compare`.
     criteria : list of str
         Criteria to score each fit by, such as ``["bic"]``.
+    intervals : bool
+        Add each estimate's 95% posterior interval. With `by`, also learn each model's population,
+        taking everyone to follow it.
 
     Returns
     -------
@@ -83,7 +89,7 @@ def fit(
     """
     models, everyone = as_models(models), None
     if all(each is None for each in (data, counts, task, by, block, where)):
-        samples = [_stack(models, x, y, noise, loss, fit, bool(criteria))]
+        samples = [_stack(models, x, y, noise, loss, fit, bool(criteria) or intervals)]
     else:
         everyone = read_participants(models, data, x, y, counts, noise, task, by, block, where)
         samples = samples_of(models, everyone, fit=fit, loss=loss, task=task)
@@ -107,6 +113,10 @@ def fit(
     result = result.assign_coords(criterion=list(criteria)) if criteria else result
     result.attrs |= {"result": "fit", "seed": seed, "loss": situation.loss}
     result.attrs |= {"noise": describe(noise), "fit": describe(situation.fit)}
+    if intervals:
+        models, recovery = tuple(b.model for b in bounds[0]), partial(simulated, bounds, seed)
+        result, sampled = with_intervals(result, models, samples, recovery, keep=by is not None)
+        result = result if by is None else with_populations(result, models, sampled, seed)
     if everyone is None:
         return concluded(result)
     result["dropped"] = "participant", [each.dropped for each in everyone]
@@ -162,9 +172,9 @@ def _stack(
 ) -> Sample:
     """Arrays on one design, which may hold very many data sets."""
     if noise is None and (loss == "nll" or scored):
-        raise InputError("loss='nll', or a criterion, needs a noise, such as noise=Binomial(100).")
+        raise InputError("loss='nll', a criterion or an interval needs a noise: Binomial(100).")
     if scored and isinstance(noise, Gaussian) and noise.sd is None:
-        raise InputError("To score arrays, give the sd a range, such as Gaussian((0.01, 0.3)).")
+        raise InputError("For scores or intervals, give the sd a range: Gaussian((0.01, 0.3)).")
     situation = Situation(x, noise or Gaussian(), fit, loss or (None if noise else "mse"))
     data = _as_data(y, layout_of(models, situation).points, situation.noise)
     return Sample(situation, [], list(range(data.size)), data)

@@ -17,7 +17,7 @@ from .verdict import CLEARLY
 SHARES = ("share", "share_low", "share_high", "most_common")
 GROUP_VARIABLES = (
     *("group_winner", "group_reason", *SHARES, "most_common_if_noisier", "pooled_probability"),
-    *(f"population_{name}" for name in ("mean", "mean_low", "mean_high", "sd")),
+    *(f"population_{name}" for name in ("mean", "mean_low", "mean_high", "sd", "of_everyone")),
     *("pooled_estimate", "population_right", "population_wrong", "population_cannot_say"),
 )
 DRAWS = (

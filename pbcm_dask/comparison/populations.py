@@ -54,6 +54,7 @@ def with_hierarchy(
     shares = zip(SHARES, (*group.share, group.most_common), strict=True)
     found = found.assign({name: ("model", each) for name, each in shares})
     found["pooled_probability"] = ("participant", "model"), _spread(group.pooled_probability, kept)
+    found["population_of_everyone"] = "model", [p.of_everyone for p in group.populations.values()]
     found["group_doubts"] = " ".join(group.doubts)
     if robust and not group.doubts and group.most_common.max() >= needed:
         with quietly_on_one_core():

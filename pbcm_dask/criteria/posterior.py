@@ -146,9 +146,9 @@ def _sampled(
     wide = _Proposal(np.zeros((n, k)), np.tile(_PRIOR_SCALE * np.eye(k), (n, 1, 1)))
     mixture = _Mixture.of([wide], [drawn(todo, wide, 0)], draws)
     best = mixture.places[todo, :, mixture.log_likelihood.argmax(axis=1)]
-    fitted = logit(bound.space.unit(estimates).clip(0, 1)).T
+    fitted = logit(bound.space.unit(bound.space.filled(estimates)).clip(0, 1)).T
     fitted = np.where(np.abs(fitted) < 14, fitted, 4 * np.sign(fitted))  # off any bound
-    for start in np.where(np.isnan(fitted), best, fitted), best:
+    for start in np.nan_to_num(fitted), best:
         centre, root = climb(bound, data, todo, start, np.zeros((n, k)))
         root = np.where(np.isfinite(root).all(axis=(1, 2), keepdims=True), root, np.eye(k))
         mixture = grown(mixture, _Proposal(centre, np.linalg.inv(root).mT))

@@ -34,4 +34,4 @@ def recovered_intervals(
 
 
 def _unit(space: ParameterSpace, estimates: Floats) -> Floats:
-    return np.nan_to_num(space.unit(estimates), nan=0.5).clip(0, 1).T
+    return space.unit(space.filled(estimates)).clip(0, 1).T

@@ -46,7 +46,7 @@ def population(
     family = one_of("parameter", parameter or names[0].partition("[")[0], list(known))
     own, places = result.sel(model=model, parameter=known[family]), np.arange(len(known[family]))
     people = own.pooled_estimate.transpose(..., "parameter").values
-    if "pooled_probability" in own:
+    if not own.get("population_of_everyone", True):
         people = people[own.pooled_probability.values > 0.5]
 
     ax = prepared(ax)

@@ -21,11 +21,12 @@ from ..vocabulary.streams import seed_for, stream
 from .approximation import Approximation
 from .inputs import Candidate
 from .person import effective, log_sum
-from .results import SCENARIOS, Group, Population, Scenarios
-from .sampling import Sample, if_everyone, refine_alone, weighted_sample
+from .results import Group, Population
+from .sampling import Sample, refine_alone, weighted_sample
 
-FOLLOWED = 0.2
-"""The share of the people below which a model's own population says little."""
+FOLLOWERS = 4
+"""How many it takes to describe a population, unless that is more than half of the group."""
+_LIKELY = 0.3
 
 
 def infer(candidates: Mapping[str, Candidate], seed: int, draws: int = 1000) -> Group:
@@ -47,26 +48,50 @@ def infer(candidates: Mapping[str, Candidate], seed: int, draws: int = 1000) -> 
         starts = [_allowed(start, evidence[order]) for start in starts]
         sample, weights = weighted_sample(models, starts, draws, rng)
 
-        log_chances = sample.log_chances()
-        # Systematic resampling gives draws of equal weight, and loses little.
-        kept = np.searchsorted(weights.cumsum(), (np.arange(draws) + rng.random()) / draws)
-        kept = rng.permutation(kept.clip(max=len(weights) - 1))
-        given, back = [names.index(name) for name in candidates], np.argsort(order)
-        pooled, populations = np.tensordot(weights, np.exp(log_chances), 1), {}
-        for m, model in enumerate(models):
-            means, ranks = sample.means[m][kept], sample.ranks[m][kept]
-            own, followed = model.populations(means, ranks), pooled[:, m].mean() >= FOLLOWED
-            populations[names[m]] = Population(
-                own,
-                Scenarios.of(own if followed else if_everyone(model, SCENARIOS, rng)),
-                model.populations(means, model.blurred(ranks)),
-                model.candidate.values,
-                [model.people[i] for i in back],
-                log_chances[kept][:, back, m],
-            )
         doubts = _doubts(dict(zip(names, models, strict=True)), sample, weights, len(starts))
-    pooled, populations = pooled[back][:, given], {name: populations[name] for name in candidates}
-    return Group(sample.shares[kept][:, given], pooled, populations, effective(weights), doubts)
+        given, back = [names.index(name) for name in candidates], np.argsort(order)
+        shares = sample.shares[_resampled(weights, draws, rng)][:, given]
+        pooled = np.tensordot(weights, np.exp(sample.log_chances()), 1)[back][:, given]
+        found = [
+            _population(models, m, sample, weights, back, draws, rng) for m in range(len(models))
+        ]
+    populations = {names[m]: found[m] for m in given}
+    return Group(shares, pooled, populations, effective(weights), doubts)
+
+
+def _population(
+    models: Sequence[Approximation],
+    m: int,
+    sample: Sample,
+    weights: Floats,
+    back: Integers,
+    draws: int,
+    rng: np.random.Generator,
+) -> Population:
+    """Given that the model has followers. Without any, its population would be the prior's."""
+    model, of_everyone = models[m], len(models) == 1
+    followed = np.exp(sample.log_chances()[..., m]).sum(axis=1) >= min(FOLLOWERS, len(back) / 2)
+    if weights @ followed < _LIKELY:
+        of_everyone, m = True, 0
+        sample, weights = weighted_sample([model], [np.zeros(len(back), np.int64)], draws, rng)
+        followed = np.ones(len(weights), bool)
+    own, every = _resampled(weights * followed, draws, rng), _resampled(weights, draws, rng)
+    means, ranks = sample.means[m], sample.ranks[m]
+    return Population(
+        model.populations(means[own], ranks[own]),
+        of_everyone,
+        model.populations(means[every], model.blurred(ranks[every])),
+        model.candidate.values,
+        [model.people[i] for i in back],
+        sample.log_chances()[every][:, back, m],
+    )
+
+
+def _resampled(weights: Floats, draws: int, rng: np.random.Generator) -> Integers:
+    """Systematic resampling gives draws of equal weight, and loses little."""
+    edges = weights.cumsum()
+    kept = np.searchsorted(edges, edges[-1] * (np.arange(draws) + rng.random()) / draws)
+    return rng.permutation(kept)
 
 
 def _log_evidence(candidates: Mapping[str, Candidate], names: Sequence[str]) -> Floats:

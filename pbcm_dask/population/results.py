@@ -78,13 +78,13 @@ class Scenarios(NamedTuple):
 
 @dataclass(frozen=True)
 class Population:
-    """One model's population. Without followers it is the prior's, and says little."""
+    """One model's population."""
 
     draws: Populations
-    scenarios: Scenarios
-    """For new people. With few followers, they are those of the case that everyone follows it."""
+    of_everyone: bool
+    """Whether everyone is taken to follow the model, as when too few do to describe them."""
     _blurred: Populations
-    """The same, but no narrower than the people's draws can resolve."""
+    """No narrower than the people's draws can resolve."""
     _values: Callable[[Floats], Floats]
     _people: Sequence[Person]
     _log_chances: Floats
@@ -94,6 +94,10 @@ class Population:
     def mean_draws(self) -> Floats:
         """Of the population's mean on each parameter's own scale, as draws by parameters."""
         return self._moments[0]
+
+    @property
+    def scenarios(self) -> Scenarios:
+        return Scenarios.of(self.draws)
 
     @property
     def mean(self) -> Interval:

@@ -11,7 +11,6 @@ from ..vocabulary.arrays import Floats, Integers
 from .approximation import Approximation
 from .chain import walk
 from .person import effective, normalised
-from .populations import Populations
 
 _WARM_UP, _THINNING, _ROUNDS = 60, 2, 4
 
@@ -75,12 +74,6 @@ def refine_alone(model: Approximation, rng: np.random.Generator) -> None:
             break
         model.refit(population, rng)
     model.tilt(means, ranks, np.ones((len(means), len(model.people))))
-
-
-def if_everyone(model: Approximation, draws: int, rng: np.random.Generator) -> Populations:
-    """Roughly, the population if everyone follows this model. Call `refine_alone` first."""
-    _, (means,), (ranks,), _ = _sample([model], [np.zeros(len(model.people), np.int64)], draws, rng)
-    return model.populations(means, ranks)
 
 
 def weighted_sample(

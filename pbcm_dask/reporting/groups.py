@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from ..comparison.contrast import followed, level_pairs, own_parameters
+from ..comparison.contrast import level_pairs, own_parameters, with_a_population
 from ..comparison.group import is_hierarchical, unexplained
 from ..population.results import contrast
 from .blocks import Block, Heading, Paragraph, TextTable, number, probability
@@ -55,7 +55,7 @@ def parameters(result: xr.Dataset) -> Iterator[Block]:
 def populations(result: xr.Dataset) -> Iterator[Block]:
     if "population_mean" not in result:
         return
-    shown = followed(result)
+    shown = with_a_population(result)
     if rows := [
         [model, name, *_rounded(own.population_mean, *_ends(own, "population_mean")), sd]
         for model in shown
@@ -64,10 +64,10 @@ def populations(result: xr.Dataset) -> Iterator[Block]:
         for sd in [number(own.population_sd, ".2g")]
     ]:
         yield TextTable(["model", "parameter", "population mean", "95% interval", "sd"], rows)
-    left_out = [m for m in result.model.values if m not in shown and own_parameters(result, m)]
     if is_hierarchical(result):
+        few = " or ".join(m for m in shown if result.population_of_everyone.sel(model=m))
         words = "A population is that of the people who follow the model."
-        words += f" Too few follow {' or '.join(left_out)} to describe them." * bool(left_out)
+        words += f" Too few follow {few}, so there everyone is taken to." * bool(few)
     else:
         words = "Each population takes everyone to follow that model."
     yield Paragraph(f"{words} sd: how much their true values differ.")
@@ -75,7 +75,7 @@ def populations(result: xr.Dataset) -> Iterator[Block]:
 
 def contrasts(result: xr.Dataset) -> Iterator[Block]:
     rows = []
-    for model in followed(result):
+    for model in with_a_population(result):
         draws = result.population_mean_draws.sel(model=model)
         for first, second in level_pairs(own_parameters(result, model)):
             found = contrast(*draws.sel(parameter=[first, second]).values.T)

@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import plot
-from ..comparison.contrast import families, followed, leading, level_pairs, own_parameters
+from ..comparison.contrast import families, leading, level_pairs, own_parameters, with_a_population
 from ..plot.designs import predictors
 from ..plot.kinds import shown
 from ..plot.selection import labels, with_dims
@@ -85,7 +85,7 @@ def differences(result: xr.Dataset) -> Panels:
 def populations(result: xr.Dataset) -> Iterator[Panels]:
     if plots := [
         partial(plot.population, result, model=model, parameter=name)
-        for model in followed(result)
+        for model in with_a_population(result)
         for name in families(own_parameters(result, model))
     ]:
         caption = "Population means. A pooled estimate draws on the group as well as on the person."
@@ -95,7 +95,7 @@ def populations(result: xr.Dataset) -> Iterator[Panels]:
 def contrasts(result: xr.Dataset) -> Iterator[Panels]:
     if plots := [
         partial(plot.contrast, result, model, *pair)
-        for model in followed(result)
+        for model in with_a_population(result)
         for pair in level_pairs(own_parameters(result, model))
     ]:
         yield _first(plots, "What the data say about each contrast, with its 95% interval.")

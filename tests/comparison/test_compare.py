@@ -142,7 +142,7 @@ def test_each_participant_is_judged_on_their_own_design_beside_one_cross_fit():
         assert among.winner == alone.winner
         for name in ("probability", "adequacy", "score"):
             np.testing.assert_allclose(among[name], alone[name], rtol=1e-6)
-    assert "Dirichlet" in words(group)
+    assert "hierarchical" in words(group)
 
 
 def test_the_groups_shares_do_not_depend_on_the_prior():

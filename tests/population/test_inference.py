@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from scipy.special import betaln, logsumexp, ndtr, ndtri, softmax
 
-from pbcm_dask.population.inference import infer
+from pbcm_dask.population.inference import FOLLOWERS, infer
 from pbcm_dask.population.inputs import Candidate, Draws
 from pbcm_dask.population.results import SCENARIOS, contrast
 from pbcm_dask.vocabulary.errors import InputError
@@ -46,9 +46,10 @@ def coins_on_a_grid(heads, tosses, shares):
     either = bent + (1 - shares[:, None, None]) * stats.binom.pmf(heads, tosses, 0.5)
     posterior = softmax(np.log(either).sum(axis=2) - mean**2 / 2)
     follows = np.einsum("sp,spi->pi", posterior, bent / either)
+    followed = posterior * ((bent / either).sum(axis=2) >= FOLLOWERS)
     return {
         "shares": posterior.sum(axis=1),
-        "populations": posterior.sum(axis=0),
+        "populations": followed.sum(axis=0) / followed.sum(),
         "rates": ndtr(mean / np.sqrt(1 + sd**2)),
         "probability": follows.sum(axis=0),
         "estimate": np.average(density * ndtr(z) @ likelihood.T / marginal, 0, follows),
