@@ -10,12 +10,12 @@ from scipy.special import softmax
 from ..binding.bound import BoundModel
 from ..criteria.assessment import Assessment
 from ..execution.tasks import gather
-from ..fitting.generation import generate
+from ..fitting.generation import designs_of, generate_block
 from ..numerics.tiles import quietly_on_one_core
 from ..population.results import SCENARIOS, Population, Scenarios
 from ..vocabulary.arrays import Flags, Floats
 from ..vocabulary.model import Model
-from ..vocabulary.streams import keys, seed_for
+from ..vocabulary.streams import keys, seed_for, stream
 from .candidates import among, explicable, inferred, most_common_if_noisier
 from .estimates import by_parameter
 from .group import SHARES, of_these_people
@@ -123,7 +123,7 @@ def _outcomes(
         return generator.space.at(scenarios.people(rng.integers(SCENARIOS, size=count), rng))
 
     with quietly_on_one_core():
-        _, data = generate(generator, seed, people, draw)
+        _, data = generate_block(generator, draw, designs_of(generator, people), stream(seed))
         seeds = keys(seed, people)
         cases = (Assessment(b, data, b.situation.fit(b, data, seeds).values, seeds) for b in bounds)
         named = softmax([case.evidence.value for case in cases], axis=0) >= needed

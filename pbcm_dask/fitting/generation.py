@@ -35,7 +35,9 @@ def generate(
     informed = bound.situation.informed_by is not None
     draw = draw or (_from_resamples(bound) if informed else bound.space.draw)
     blocks = [
-        _block(bound, draw, designs_of(bound, range(b * size, (b + 1) * size)), stream(seed, b))
+        generate_block(
+            bound, draw, designs_of(bound, range(b * size, (b + 1) * size)), stream(seed, b)
+        )
         for b in range(replicates.start // size, (replicates.stop - 1) // size + 1)
     ]
     truth, data = zip(*blocks, strict=True)
@@ -63,7 +65,7 @@ def _from_resamples(bound: BoundModel) -> Draw:
     return draw
 
 
-def _block(
+def generate_block(
     bound: BoundModel, draw: Draw, design: Integers, rng: np.random.Generator
 ) -> tuple[Floats, Data]:
     """Values at which the model is not finite are drawn again."""

@@ -105,6 +105,8 @@ class Likelihood(Noise, MeanLoss):
         settings = {}
         for name in {*self.by_point} - {"groups"}:
             each = [getattr(noise, name) for noise in noises]
+            if isinstance(each[0], tuple):  # the range of an unknown sd, which everyone shares
+                continue
             if not all(np.array_equal(value, each[0]) and not np.ndim(value) for value in each):
                 full = [padded(v, points) if np.ndim(v) else np.full(points, v) for v in each]
                 settings[name] = np.column_stack([np.where(v, v, 1.0) for v in full])

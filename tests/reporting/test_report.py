@@ -35,7 +35,7 @@ def test_the_methods_give_ranges_nbs_seed_versions_and_references(group_page):
         "seed 1",
         f"NumPy {np.__version__}",
         "Assessing model mimicry",
-        "Bayesian model selection for group studies",
+        "Hierarchical Bayesian inference for concurrent model fitting",
     ):
         assert part in methods
 
@@ -87,7 +87,8 @@ def test_a_narrow_browser_shows_every_plot_and_every_label_as_text(group_page, t
     shown = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=90, check=True)
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", shown.stdout)[1]))
     assert seen["scripts"] == 0
-    assert len(seen["images"]) == 9  # 3 participants, differences, confusion and 4 parameters
+    # 3 participants, 4 populations, 2 of intervals, differences, confusion and 4 parameters
+    assert len(seen["images"]) == 15
     assert all(seen["images"])
     assert {*results.PEOPLE, *results.MODELS} <= {*seen["cells"]}
     assert seen["overflow"] == 0
