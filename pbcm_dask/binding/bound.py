@@ -9,7 +9,7 @@ whole blocks: column `j` belongs to data set `j % data.size`.
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -90,6 +90,10 @@ class BoundModel(ABC):
     @abstractmethod
     def simulate(self, values: Floats, design: Integers, rng: np.random.Generator) -> Data:
         """One data set for each parameter set, on these designs. NaN where it is undefined."""
+
+    @classmethod  # noqa: B027
+    def check_rivals(cls, models: Sequence[Model], situation: Situation) -> None:
+        """Refuse models whose likelihoods cannot be compared."""
 
     # Fitting
 

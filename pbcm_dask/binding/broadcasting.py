@@ -64,18 +64,23 @@ def spot_checked(call: Batched, plain: Callable[[Floats], Floats]) -> Batched:
     """
 
     def checked(values: Floats) -> Floats:
-        means, sets = call(values), values.shape[1]
-        # Not the ends: a table has its corners there, where predictions are often just 0.
-        for column in (sets // 3, 2 * sets // 3) if sets > 1 else ():
-            got, expected = means[:, column], plain(values[:, column])
-            miss = got - expected
-            if not miss @ miss <= 1e-20 * (got @ got) < np.inf and not np.allclose(
-                got, expected, rtol=1e-10, atol=0, equal_nan=True
-            ):
-                raise TypeError("the function mixes parameter sets")
-        return means
+        return unmixed(call(values), lambda column: plain(values[:, column]))
 
     return checked
+
+
+def unmixed(batch: Floats, plain: Callable[[int], Floats]) -> Floats:
+    """A batch's result, if two of its columns are what `plain` gives for them."""
+    sets = batch.shape[1]
+    # Not the ends: a table has its corners there, where predictions are often just 0.
+    for column in (sets // 3, 2 * sets // 3) if sets > 1 else ():
+        got, expected = batch[:, column], plain(column)
+        miss = got - expected
+        if not miss @ miss <= 1e-20 * (got @ got) < np.inf and not np.allclose(
+            got, expected, rtol=1e-10, atol=0, equal_nan=True
+        ):
+            raise TypeError("the function mixes parameter sets")
+    return batch
 
 
 def _filled(result: Floats, rows: int) -> Floats:

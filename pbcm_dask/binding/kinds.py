@@ -4,24 +4,23 @@ from collections.abc import Sequence
 
 from ..vocabulary.errors import InputError
 from ..vocabulary.model import Model, in_study
+from ..vocabulary.noise import NEEDS_NOISE
 from ..vocabulary.predictors import check_matches
 from ..vocabulary.situation import Situation
 from .bound import BoundModel, Layout
+from .distribution import BoundDistribution
 from .formula import BoundFormula
 from .simulator import BoundSimulator
 from .table import Table, table_places
 
-KINDS: tuple[type[BoundModel], ...] = (BoundFormula, BoundSimulator)
+KINDS: tuple[type[BoundModel], ...] = (BoundFormula, BoundDistribution, BoundSimulator)
 
 
 def kind_of(model: Model, situation: Situation) -> type[BoundModel]:
     for kind in KINDS:
         if kind.suits(model, situation):
             return kind
-    raise InputError(
-        f"Model {model.name!r} needs a noise: Binomial(trials) for proportions, Gaussian() if the "
-        "scatter is unknown, Poisson(), Multinomial(trials), or Runs(n) for simulators."
-    )
+    raise InputError(f"Model {model.name!r} {NEEDS_NOISE}")
 
 
 def bind(model: Model, situation: Situation, table: Table | None = None) -> BoundModel:
@@ -43,6 +42,7 @@ def layout_of(models: Sequence[Model], situation: Situation) -> Layout:
     """Check that these models can be rivals here, and return the shape of the longest data set."""
     models = in_study(models, situation.designs)
     check_matches(models, situation.design)
+    kind_of(models[0], situation).check_rivals(models, situation)
     found = []
     for each in situation.each:
         layouts = {model.name: kind_of(model, each).check(model, each) for model in models}

@@ -19,7 +19,6 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--x",
         nargs="+",
-        required=True,
         metavar="COLUMN",
         help="predictors, as COLUMN, PREDICTOR=COLUMN or, in a wide table, PREDICTOR=1,3,6",
     )
@@ -36,7 +35,9 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         help="pool single trials of --y in each condition, into their mean or these quantiles",
     )
 
-    noises = parser.add_argument_group("noise (choose one; N is a number or a column)")
+    noises = parser.add_argument_group(
+        "noise (one, unless the models return a distribution; N is a number or a column)"
+    )
     noise = noises.add_mutually_exclusive_group().add_argument
     noise("--trials", metavar="N", help="binomial, with so many trials at each point")
     noise("--sd", nargs="+", metavar="N", help="Gaussian: N, a range LOW HIGH, or 'unknown'")
@@ -56,9 +57,12 @@ def data_arguments(options: argparse.Namespace) -> dict[str, Any]:
     """The keywords `data`, `x`, `y`, `counts`, `by`, `where` and `noise`."""
     y, counts = (c[0] if c and len(c) == 1 else c for c in (options.y, options.counts))
     is_wide = isinstance(y or counts, list)
-    x = {name.partition("=")[0]: name.split("=", 1)[-1] for name in options.x}
+    x = {name.partition("=")[0]: name.split("=", 1)[-1] for name in options.x or ()}
     x = {k: v.split(",") if is_wide and "," in v else v for k, v in x.items()}
     given = {"data": options.file, "x": x, "y": y, "by": options.by, "where": options.where}
+    noises = options.trials, options.sd, options.runs, options.groups, options.dispersion
+    if y and not options.poisson and all(each is None for each in (*noises, options.pool)):
+        return given | {"noise": None}  # the models must return a distribution
     if options.pool is None:
         return given | {"counts": counts, "noise": _noise(options)}
     return _pooled(given, options)

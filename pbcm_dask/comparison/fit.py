@@ -9,14 +9,17 @@ import xarray as xr
 
 from ..binding.bound import BoundModel, Diagnosis
 from ..binding.kinds import layout_of
+from ..binding.responses import returns_distribution, shared_responses
 from ..criteria.assessment import Assessment
 from ..criteria.catalogue import as_criteria, assess
 from ..criteria.deviance import deviance
 from ..crossfitting.crossfit import bound_models
 from ..execution.tasks import gather
 from ..numerics.tiles import quietly_on_one_core, tiles
+from ..reading.trials import stack_of_trials, trials_in
 from ..vocabulary.arrays import Keys
 from ..vocabulary.data import Data
+from ..vocabulary.design import as_design
 from ..vocabulary.errors import InputError
 from ..vocabulary.gaussian import Gaussian
 from ..vocabulary.model import Model, as_models
@@ -89,7 +92,12 @@ def fit(
     """
     models, everyone = as_models(models), None
     if all(each is None for each in (data, counts, task, by, block, where)):
-        samples = [_stack(models, x, y, noise, loss, fit, bool(criteria) or intervals)]
+        if noise is None and (x is None or returns_distribution(models[0], as_design(x))):
+            sample, is_stack = _trials(models, x, y, loss, fit)
+        else:
+            sample = _stack(models, x, y, noise, loss, fit, bool(criteria) or intervals)
+            is_stack = np.ndim(y) == 2
+        samples = [sample]
     else:
         everyone = read_participants(models, data, x, y, counts, noise, task, by, block, where)
         samples = samples_of(models, everyone, fit=fit, loss=loss, task=task)
@@ -98,7 +106,7 @@ def fit(
         bounds = bound_models(models, [sample.situation for sample in samples], seed, criteria)
         parts = [_fitted(*each, seed, criteria) for each in zip(bounds, samples, strict=True)]
     # One data set has no dimension, and neither has a diagnosis that holds for everyone.
-    sets = "participant" if everyone else "dataset" if np.ndim(y) == 2 else None
+    sets = "participant" if everyone else "dataset" if is_stack else None
     order, variables = np.argsort(np.concatenate([sample.numbers for sample in samples])), {}
     for name in parts[0]:
         values = np.concatenate([part[name] for part in parts], axis=1)
@@ -165,6 +173,16 @@ def _fit(bound: BoundModel, data: Data, seeds: Keys, criteria: tuple[str, ...]) 
             found["score"], found["score_error"] = np.stack(scores, axis=-1)
             found["withheld"] = np.tile([reason for _, reason in assessed], (data.size, 1))
         return found
+
+
+def _trials(models: Sequence[Model], x: Any, y: Any, loss: Any, fit: Any) -> tuple[Sample, bool]:
+    """As `_stack`, for models that return a distribution. Also says whether it is a stack."""
+    situation = Situation(trials_in(y) if x is None else x, None, fit, loss)
+    points, names = layout_of(models, situation)
+    y, is_stack = stack_of_trials(y, shared_responses(models, situation.design), points)
+    data = Data(dict(zip(names, np.nan_to_num(y), strict=True)), np.zeros(y.shape[-1], int))
+    data = data.weighted(~np.isnan(y[0])) if np.isnan(y).any() else data
+    return Sample(situation, [], list(range(data.size)), data), is_stack
 
 
 def _stack(

@@ -1,12 +1,15 @@
 """The data that `compare` and `fit` are given, as each participant's observations."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+from ..binding.responses import shared_responses
 from ..reading.observations import Observation, observe
+from ..reading.trials import observe_trials
 from ..vocabulary.errors import InputError
 from ..vocabulary.model import Model, by_columns
-from ..vocabulary.noise import Noise
+from ..vocabulary.noise import NEEDS_NOISE, Noise
 
 
 def read_participants(
@@ -21,10 +24,11 @@ def read_participants(
     block: str | None,
     where: str | None,
 ) -> list[Observation]:
-    if noise is None:
-        raise InputError(
-            "This needs a noise: Binomial(trials) for proportions, Gaussian() if the scatter "
-            "is unknown, Poisson(), Multinomial(trials), or Runs(n) for simulators."
-        )
     also = by_columns(models)
+    if noise is None:
+        if y is None or counts is not None:
+            raise InputError(
+                f"Give y to models that return a distribution. Any other {NEEDS_NOISE}"
+            )
+        return observe_trials(data, x, y, by, where, also, partial(shared_responses, models))
     return observe(data, x=x, y=y, counts=counts, noise=noise, by=by, where=where, also=also)

@@ -1,7 +1,8 @@
 """What our distributions share."""
 
+import copy
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from ..vocabulary.errors import InputError
 
 Measure = Literal["choice", "time", "angle"]
 Size = int | tuple[int, ...] | None
+
+STRAY = 1e-4
+"""The share of guesses in a model's response times, unless the model gives its own."""
 
 
 class Distribution:
@@ -24,11 +28,25 @@ class Distribution:
     """How many options there are, if one of the responses is a choice."""
     parameters: tuple[Any, ...] = ()
     """In the order in which the kernels take them."""
+    _open_lapse: int | None = None
+    """The place of `lapse` among the parameters, if it was not given."""
 
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape to which the parameters broadcast."""
         return np.broadcast_shapes(*map(np.shape, self.parameters))
+
+    def with_stray_times(self) -> Self:
+        """As a model's distribution is used: no single time may cost without limit."""
+        if (place := self._open_lapse) is None:
+            return self
+        made = copy.copy(self)
+        made.parameters = (*self.parameters[:place], STRAY, *self.parameters[place + 1 :])
+        return made
+
+    def _add_lapse(self, lapse: Any) -> None:
+        self._open_lapse = len(self.parameters) if lapse is None else None
+        self.parameters += (0.0 if lapse is None else lapse,)
 
     def _draw(self, sampler: Callable[..., None], size: Size, random_state: Any) -> Any:
         """Call a kernel `sampler(rng, x, out)`, where x[k, i] is parameter k of out[:, i]."""

@@ -6,28 +6,29 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from ..numerics.elementary import ROOT_TWO_PI, scaled_normal
+from ..numerics.elementary import ROOT_TWO_PI, exp, mills_ratio, scaled_normal
 from ..numerics.kernels import inlined, kernel
 from ..vocabulary.arrays import Floats
 from .broadcasting import broadcast, in_strips
 from .distribution import Distribution, Size
 from .guess import guess_rvs, with_lapses
-from .validity import is_finite, is_positive, is_share
+from .validity import is_nonnegative, is_positive, is_share
 
 
 class ExGaussian(Distribution):
     """A time that is the sum of a normal and an exponential part.
 
-    Like the normal, it has some mass below 0, which matters unless `mu` is well above `sigma`.
+    It is cut off at 0, which changes nothing if `mu` is well above `sigma`.
 
     Parameters
     ----------
     mu, sigma : array_like
-        The mean and standard deviation of the normal part.
+        The mean, from 0 up, and the standard deviation of the normal part.
     tau : array_like
         The mean of the exponential part.
-    lapse : array_like
-        The share of trials that are a `Guess`.
+    lapse : array_like, optional
+        The share of trials that are a `Guess`. By default there are none, but one in 10,000
+        when a model returns the distribution.
 
     Examples
     --------
@@ -37,9 +38,10 @@ class ExGaussian(Distribution):
     measures = ("time",)
 
     def __init__(
-        self, mu: ArrayLike, sigma: ArrayLike, tau: ArrayLike, *, lapse: ArrayLike = 0.0
+        self, mu: ArrayLike, sigma: ArrayLike, tau: ArrayLike, *, lapse: ArrayLike | None = None
     ) -> None:
-        self.parameters = (mu, sigma, tau, lapse)
+        self.parameters = (mu, sigma, tau)
+        self._add_lapse(lapse)
 
     def logpdf(self, rt: ArrayLike) -> Floats:
         """The log density of a time."""
@@ -58,9 +60,10 @@ Parameters = tuple[float, float, float, float]
 def ex_gaussian_logpdf(rt: float, parameters: Parameters) -> float:
     """`ExGaussian.logpdf` of one trial, for compiled code."""
     mu, sigma, tau, lapse = parameters
-    z, ratio = (rt - mu) / sigma, sigma / tau
+    z, ratio, lead = (rt - mu) / sigma, sigma / tau, mu / sigma
     exponent = -0.5 * z * z if z < ratio else ratio * (0.5 * ratio - z)
-    factor = scaled_normal(ratio - z)[1] / (ROOT_TWO_PI * tau)
+    below = exp(-0.5 * lead * lead) * (mills_ratio(lead) - mills_ratio(lead + ratio))
+    factor = scaled_normal(ratio - z)[1] / ((ROOT_TWO_PI - below) * tau) if rt > 0 else 0.0
     value = with_lapses(exponent, factor, 0.0, rt, 1.0, lapse)
     return value if _is_valid(parameters) else np.nan
 
@@ -73,13 +76,16 @@ def ex_gaussian_rvs(rng: Generator, parameters: Parameters) -> float:
         return np.nan
     if rng.random() < lapse:
         return guess_rvs(rng, 1.0)[1]
-    return mu + sigma * rng.standard_normal() + tau * rng.standard_exponential()
+    while True:
+        rt = mu + sigma * rng.standard_normal() + tau * rng.standard_exponential()
+        if rt > 0:
+            return rt
 
 
 @inlined
 def _is_valid(parameters: Parameters) -> bool:
     mu, sigma, tau, lapse = parameters
-    return is_finite(mu) & is_positive(sigma) & is_positive(tau) & is_share(lapse)
+    return is_nonnegative(mu) & is_positive(sigma) & is_positive(tau) & is_share(lapse)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """One way to call any distribution: ours, SciPy's of either style, or a user's own."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,25 @@ from ..vocabulary.arrays import Floats
 from .distribution import Distribution, Size
 
 
+def is_distribution(given: Any) -> bool:
+    return hasattr(given, "logpdf") or hasattr(given, "logpmf")
+
+
 def is_discrete(distribution: Any) -> bool:
     """Whether it gives probabilities by `logpmf`. SciPy's new style has both methods."""
-    families = {family.__name__ for family in type(distribution).__mro__}
-    return "DiscreteDistribution" in families or not hasattr(distribution, "logpdf")
+    return _descends(distribution, "DiscreteDistribution") or not hasattr(distribution, "logpdf")
+
+
+def is_circular(distribution: Any) -> bool:
+    """Whether it is one of SciPy's distributions of an angle."""
+    family = distribution.dist.name if _descends(distribution, "rv_frozen") else None
+    return family in ("vonmises", "wrapcauchy")
+
+
+def with_stray_times(distribution: Any) -> Any:
+    """Only ours are known to be over times in seconds."""
+    is_ours = isinstance(distribution, Distribution)
+    return distribution.with_stray_times() if is_ours else distribution
 
 
 def log_density(distribution: Any, *responses: Any) -> Floats:
@@ -24,12 +40,15 @@ def log_density(distribution: Any, *responses: Any) -> Floats:
 
 def draw(distribution: Any, size: Size, rng: Generator) -> Any:
     """Draw responses of the shape `size`, to which the parameters must broadcast."""
-    if hasattr(distribution, "rvs"):
+    if _descends(distribution, "rv_frozen"):
+        return _where_valid(distribution, shape_of(distribution) if size is None else size, rng)
+    if not hasattr(distribution, "rvs") and hasattr(distribution, "icdf"):
+        # SciPy's new style would put `size` in front of the parameters' shape.
+        with np.errstate(all="ignore"):
+            return distribution.icdf(rng.random(shape_of(distribution) if size is None else size))
+    if isinstance(distribution, Distribution) or _takes_size(distribution):
         return distribution.rvs(size=size, random_state=rng)
-    # SciPy's new style would put `size` in front of the parameters' shape.
-    shape = shape_of(distribution) if size is None else size
-    with np.errstate(all="ignore"):
-        return distribution.icdf(rng.random(shape))
+    return distribution.rvs(random_state=rng)
 
 
 def shape_of(distribution: Any) -> tuple[int, ...]:
@@ -38,5 +57,28 @@ def shape_of(distribution: Any) -> tuple[int, ...]:
         return distribution.shape
     if hasattr(distribution, "support"):
         return np.shape(distribution.support()[0])
-    drawn = distribution.rvs(size=None, random_state=np.random.default_rng(0))
+    drawn = draw(distribution, None, np.random.default_rng(0))
     return np.shape(drawn[0] if isinstance(drawn, tuple) else drawn)
+
+
+def _descends(distribution: Any, family: str) -> bool:
+    return any(each.__name__ == family for each in type(distribution).__mro__)
+
+
+def _takes_size(distribution: Any) -> bool:
+    arguments = inspect.signature(distribution.rvs).parameters.values()
+    return any(each.name == "size" or each.kind is each.VAR_KEYWORD for each in arguments)
+
+
+def _where_valid(frozen: Any, size: Any, rng: Generator) -> Floats:
+    """NaN for invalid parameters, of which one would make SciPy's old style refuse them all."""
+    with np.errstate(all="ignore"):
+        valid = np.broadcast_to(~np.isnan(frozen.support()[0]), size)
+    if valid.all():
+        return frozen.rvs(size=size, random_state=rng)
+    drawn = np.full(size, np.nan)
+    if valid.any():
+        arguments = (np.broadcast_to(each, size)[valid] for each in frozen.args)
+        named = {name: np.broadcast_to(each, size)[valid] for name, each in frozen.kwds.items()}
+        drawn[valid] = frozen.dist.rvs(*arguments, **named, size=valid.sum(), random_state=rng)
+    return drawn

@@ -39,8 +39,9 @@ class LBA(Distribution):
         Each accumulator starts anywhere from 0 to this.
     drift_sd : array_like
         The standard deviation of that normal distribution.
-    lapse : array_like
-        The share of trials that are a `Guess`.
+    lapse : array_like, optional
+        The share of trials that are a `Guess`. By default there are none, but one in 10,000
+        when a model returns the distribution.
 
     Notes
     -----
@@ -63,9 +64,11 @@ class LBA(Distribution):
         start_range: ArrayLike,
         *,
         drift_sd: ArrayLike = 1.0,
-        lapse: ArrayLike = 0.0,
+        lapse: ArrayLike | None = None,
     ) -> None:
-        self.parameters = (nondecision, lapse, *listed("drifts", drifts))
+        self.parameters = (nondecision,)
+        self._add_lapse(lapse)
+        self.parameters += listed("drifts", drifts)
         self.options = options = len(self.parameters) - 2
         shared = {"threshold": threshold, "start_range": start_range, "drift_sd": drift_sd}
         for name, given in shared.items():

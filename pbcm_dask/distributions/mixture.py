@@ -1,7 +1,7 @@
 """A mixture of distributions, ours or SciPy's."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,8 @@ from ..vocabulary.errors import InputError
 from .broadcasting import broadcast, in_strips
 from .categorical import Categorical
 from .distribution import Distribution, Size, listed
-from .foreign import draw, log_density, shape_of
+from .foreign import draw, is_circular, log_density, shape_of, with_stray_times
+from .guess import Guess
 from .validity import as_probability, is_finite, is_one
 
 
@@ -51,10 +52,17 @@ class Mixture(Distribution):
                 f"{' and over '.join(sorted(_in_words(*kind) for kind in kinds))}."
             )
         self.measures, self.options = kinds.pop() if kinds else (None, None)
+        if not self.measures and any(map(is_circular, self.components)):
+            self.measures = ("angle",)
 
     @property
     def shape(self) -> tuple[int, ...]:
         return np.broadcast_shapes(*map(np.shape, self.weights), *map(shape_of, self.components))
+
+    def with_stray_times(self) -> Self:
+        if "time" not in (self.measures or ()) or Guess in map(type, self.components):
+            return self
+        return type(self)([with_stray_times(each) for each in self.components], self.weights)
 
     def logpdf(self, *responses: ArrayLike) -> Floats:
         """The log density of the responses, which are given as to the components."""

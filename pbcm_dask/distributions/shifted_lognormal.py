@@ -25,8 +25,9 @@ class ShiftedLogNormal(Distribution):
         The mean and standard deviation of that logarithm.
     shift : array_like
         The shortest time.
-    lapse : array_like
-        The share of trials that are a `Guess`.
+    lapse : array_like, optional
+        The share of trials that are a `Guess`. By default there are none, but one in 10,000
+        when a model returns the distribution.
 
     Examples
     --------
@@ -36,9 +37,10 @@ class ShiftedLogNormal(Distribution):
     measures = ("time",)
 
     def __init__(
-        self, mu: ArrayLike, sigma: ArrayLike, shift: ArrayLike, *, lapse: ArrayLike = 0.0
+        self, mu: ArrayLike, sigma: ArrayLike, shift: ArrayLike, *, lapse: ArrayLike | None = None
     ) -> None:
-        self.parameters = (mu, sigma, shift, lapse)
+        self.parameters = (mu, sigma, shift)
+        self._add_lapse(lapse)
 
     def logpdf(self, rt: ArrayLike) -> Floats:
         """The log density of a time."""

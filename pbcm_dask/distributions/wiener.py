@@ -36,8 +36,9 @@ class Wiener(Distribution):
     start_range, nondecision_range : array_like
         The full widths of uniform variation across trials, in the units of `start` and
         `nondecision`. They have no closed form, so each slows the density.
-    lapse : array_like
-        The share of trials that are a `Guess`.
+    lapse : array_like, optional
+        The share of trials that are a `Guess`. By default there are none, but one in 10,000
+        when a model returns the distribution.
 
     Examples
     --------
@@ -59,10 +60,11 @@ class Wiener(Distribution):
         drift_sd: ArrayLike = 0.0,
         start_range: ArrayLike = 0.0,
         nondecision_range: ArrayLike = 0.0,
-        lapse: ArrayLike = 0.0,
+        lapse: ArrayLike | None = None,
     ) -> None:
         variability = (drift_sd, start_range, nondecision_range)
-        self.parameters = (drift, bound, nondecision, start, *variability, lapse)
+        self.parameters = (drift, bound, nondecision, start, *variability)
+        self._add_lapse(lapse)
 
     def logpdf(self, choice: ArrayLike, rt: ArrayLike) -> Floats:
         """The log of the joint density of a choice, 0 or 1, and its time."""

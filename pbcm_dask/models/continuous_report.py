@@ -43,7 +43,7 @@ def swap(
     none has no swaps.
     """
     given = (non_target_1, non_target_2, non_target_3, non_target_4)
-    others = [x for x in (*given, non_target_5, non_target_6, non_target_7) if np.any(x == x)]
+    others = [x for x in (*given, non_target_5, non_target_6, non_target_7) if np.ndim(x)]
     present = [np.isfinite(other) for other in others]
     count = sum(present)
     each = (1 - guess) * swap / np.maximum(count, 1)

@@ -103,7 +103,7 @@ def read_columns(
     """
     is_wide = isinstance(response, list | tuple | pd.Index | np.ndarray)
     responses = list(response) if is_wide else [response]
-    predictors = _by_predictor(x)
+    predictors = by_predictor(x)
     named = [name for name in predictors.values() if isinstance(name, str) or not is_wide]
     participant = [] if by is None else [by]
     if not (predictors and responses) or not all(
@@ -134,7 +134,7 @@ def read_columns(
     return Columns(table, found, response, by, len(responses), blank_trials)
 
 
-def _by_predictor(x: Any) -> dict[str, Any]:
+def by_predictor(x: Any) -> dict[str, Any]:
     if isinstance(x, Mapping):
         return dict(x)
     names = x if type(x) in (list, tuple) else [x]

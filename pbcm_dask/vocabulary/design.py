@@ -84,6 +84,10 @@ def as_design(x: Any) -> Design:
     return Design(columns, np.ones(rows, bool))
 
 
+def without_predictors(trials: int) -> Design:
+    return Design({}, np.ones(whole("The number of trials", trials, 1, MOST_POINTS), bool))
+
+
 def _are_predictors(x: tuple[Any, ...] | list[Any]) -> bool:
     return all(hasattr(c, "__array__") or isinstance(x, tuple) for c in x) and np.ndim(x[0]) > 0
 

@@ -179,6 +179,8 @@ class Model:
         parameters = {name: values[place] for name, place in sources.items()}
         try:
             result = self(**{k: v.copy() for k, v in predictors.items()}, **parameters, **more)
+            if hasattr(result, "logpdf") or hasattr(result, "logpmf"):
+                raise TypeError("it returns a distribution, which takes no noise. Leave that out")
             if result is None or np.iscomplexobj(result):
                 raise TypeError("it must return real numbers")
             return np.asarray(result, float)

@@ -19,6 +19,10 @@ from .losses import MeanLoss
 EDGE = 1e-12
 """How near to impossible a prediction may come, which keeps every likelihood finite."""
 MOST_TRIALS = 10**9
+NEEDS_NOISE = (
+    "needs a noise: Binomial(trials) for proportions, Gaussian() if the scatter is unknown, "
+    "Poisson(), Multinomial(trials), or Runs(n) for simulators."
+)
 
 
 @dataclass(frozen=True, eq=False)

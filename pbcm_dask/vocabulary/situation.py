@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Floats
-from .design import Design, as_design
+from .design import Design, as_design, without_predictors
 from .digests import digest
 from .errors import InputError, whole
 from .losses import MeanLoss, SquaredError
@@ -44,7 +44,8 @@ class Situation:
     """Whether cross-validation follows the order of the rows, as it must if some model learns."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "x", as_design(self.x))
+        counted = isinstance(self.x, int | np.integer) and self.noise is None
+        object.__setattr__(self, "x", (without_predictors if counted else as_design)(self.x))
         object.__setattr__(self, "noise", OwnNoise() if self.noise is None else self.noise)
         if not isinstance(self.noise, Noise):
             raise InputError(

@@ -78,7 +78,8 @@ def test_times_and_angles_match_scipy(rng):
     n = 2000
     t, mu, sigma = spread(rng, 0.01, 30, n), rng.uniform(0, 2, n), spread(rng, 0.005, 1, n)
     tau, kappa = spread(rng, 0.005, 2, n), spread(rng, 1e-6, 1e5, n)
-    theirs = stats.exponnorm(tau / sigma, mu, sigma).logpdf(t)
+    uncut = stats.exponnorm(tau / sigma, mu, sigma)
+    theirs = uncut.logpdf(t) - uncut.logsf(0)
     assert_same_logs(d.ExGaussian(mu, sigma, tau).logpdf(t), theirs)
     theirs = stats.lognorm(sigma, 0.2, np.exp(mu)).logpdf(t)
     assert_same_logs(d.ShiftedLogNormal(mu, sigma, 0.2).logpdf(t), theirs)
