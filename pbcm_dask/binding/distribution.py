@@ -133,7 +133,7 @@ class BoundDistribution(BoundModel):
         if all(each.observed.all() for each in designs):
             return None
         observed = np.column_stack(
-            [padded(1.0 * each.observed, self.trials.rows) for each in designs]
+            [padded(each.observed.astype(float), self.trials.rows) for each in designs]
         )
         return np.argsort(observed == 0, axis=0, kind="stable")
 

@@ -21,7 +21,8 @@ EDGE = 1e-12
 MOST_TRIALS = 10**9
 NEEDS_NOISE = (
     "needs a noise: Binomial(trials) for proportions, Gaussian() if the scatter is unknown, "
-    "Poisson(), Multinomial(trials), or Runs(n) for simulators."
+    "Poisson(), Multinomial(trials), or Runs(n) for simulators. On the command line, those are "
+    "--trials N, --sd unknown, --poisson, --groups and --runs N."
 )
 
 

@@ -64,7 +64,7 @@ def test_a_bad_place_is_refused_before_computing(outputs, message, capsys, tmp_p
 @pytest.mark.parametrize(
     ("noise", "message"),
     [
-        ("", "Say how noisy"),
+        ("", "--trials N, --sd unknown"),
         ("--poisson --dispersion 0.1", "go with --trials"),
         ("--trials n", "'n'"),
     ],
