@@ -16,6 +16,7 @@ lazy from .execution.run import run
 lazy from .fitting.metropolis import Metropolis
 lazy from .fitting.search import Search
 lazy from .planning.best_design import best_design, trials_needed
+lazy from .planning.participants import participants_needed
 lazy from .reading.pooling import pool_trials
 lazy from .reporting.export import to_csv
 lazy from .reporting.report import report
@@ -60,6 +61,7 @@ __all__ = [
     "models",
     "open",
     "paper",
+    "participants_needed",
     "plot",
     "pool_trials",
     "recovery",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from ..binding.bound import BoundModel
 from ..criteria.posterior import floored, log_likelihood
@@ -47,8 +47,8 @@ def candidate(sampled: Sampled) -> Candidate:
     return Candidate(people, space.at, levels, applies, partial(log_likelihood, bound, data))
 
 
-def inferred(sampled: Mapping[str, Sampled], seed: int, draws: int = 1000) -> Group:
-    return infer({name: candidate(each) for name, each in sampled.items()}, seed, draws)
+def inferred(sampled: Mapping[str, Sampled], seed: int, draws: int, describe: bool = True) -> Group:
+    return infer({name: candidate(each) for name, each in sampled.items()}, seed, draws, describe)
 
 
 def most_common_if_noisier(sampled: Mapping[str, Sampled], seed: int, draws: int = 400) -> Floats:
@@ -57,7 +57,7 @@ def most_common_if_noisier(sampled: Mapping[str, Sampled], seed: int, draws: int
     if not any(assumptions.values()):
         return np.full(len(sampled), np.nan)
     models = {name: _noisier(each, assumptions[name]) for name, each in sampled.items()}
-    return infer(models, seed, draws).most_common
+    return infer(models, seed, draws, describe=False).most_common
 
 
 def _noisier(sampled: Sampled, assumptions: Mapping[str, Sequence[BoundModel]]) -> Candidate:
@@ -70,19 +70,20 @@ def _noisier(sampled: Sampled, assumptions: Mapping[str, Sequence[BoundModel]]) 
         return stated
     bounds = [sampled.bound, *(each for own in assumptions.values() for each in own)]
     prior = [1, *(1 / len(assumptions) / len(own) for own in assumptions.values() for _ in own)]
-    people, logs = [_thinned(each) for each in stated.people], []
-    for i, own in enumerate(people):
-        data, owner = sampled.data.take(slice(i, i + 1)), np.zeros(len(own.log_weight), int)
-        more = [log_likelihood(bound, data, own.unit, owner) for bound in bounds[1:]]
-        logs.append(floored(np.array([own.log_likelihood, *more])))
+    people = [_thinned(each) for each in stated.people]
+    counts = [len(own.log_weight) for own in people]
+    unit, owner = np.hstack([own.unit for own in people]), np.repeat(range(len(people)), counts)
+    every = [np.hstack([own.log_likelihood for own in people])]
+    every += [log_likelihood(bound, sampled.data, unit, owner) for bound in bounds[1:]]
+    logs = map(floored, np.split(np.array(every), np.cumsum(counts)[:-1], axis=1))
     pairs = list(zip(people, logs, strict=True))
-    evidence = [logsumexp(own.under(each).log_weight, axis=1) for own, each in pairs]
+    evidence = [np.logaddexp.reduce(own.under(each).log_weight, axis=1) for own, each in pairs]
     shares = _proportions(np.array(evidence), np.divide(prior, 2))
     kept = np.flatnonzero(shares > _RARE)
     weights = np.log(shares[kept] / shares[kept].sum())[:, None]
     return replace(
         stated,
-        people=[own.under(logsumexp(each[kept] + weights, axis=0)) for own, each in pairs],
+        people=[own.under(np.logaddexp.reduce(each[kept] + weights)) for own, each in pairs],
         log_likelihood=partial(_mixed, [bounds[i] for i in kept], weights, sampled.data),
     )
 
@@ -90,7 +91,7 @@ def _noisier(sampled: Sampled, assumptions: Mapping[str, Sequence[BoundModel]]) 
 def _mixed(
     bounds: Sequence[BoundModel], weights: Floats, data: Data, unit: Floats, owner: Integers
 ) -> Floats:
-    return logsumexp(weights + [log_likelihood(b, data, unit, owner) for b in bounds], axis=0)
+    return np.logaddexp.reduce(weights + [log_likelihood(b, data, unit, owner) for b in bounds])
 
 
 def _thinned(draws: Draws) -> Draws:

@@ -161,7 +161,7 @@ def compare(
     recovery = partial(in_crossfit, models, computed)
     result, sampled = with_intervals(result, models, samples, recovery, keep=pooled)
     if pooled:
-        result = with_hierarchy(result, models, sampled, robust=True)
+        result = with_hierarchy(result, models, sampled)
     if labels is None:
         result = result.isel(design=0, drop=True).drop_vars("design_number")
     result = concluded(labelled(result, labels, by))

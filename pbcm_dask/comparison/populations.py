@@ -43,7 +43,7 @@ def with_populations(
 
 
 def with_hierarchy(
-    result: xr.Dataset, models: Sequence[Model], sampled: Mapping[str, Sampled], robust: bool
+    result: xr.Dataset, models: Sequence[Model], sampled: Mapping[str, Sampled]
 ) -> xr.Dataset:
     """Shares and populations where each person follows one of the models."""
     if len(sampled) < len(models) or not (kept := explicable(sampled)).any():
@@ -56,7 +56,8 @@ def with_hierarchy(
     found["pooled_probability"] = ("participant", "model"), _spread(group.pooled_probability, kept)
     found["population_of_everyone"] = "model", [p.of_everyone for p in group.populations.values()]
     found["group_doubts"] = " ".join(group.doubts)
-    if robust and not group.doubts and group.most_common.max() >= needed:
+    leads = not group.doubts and group.most_common.max() >= needed
+    if leads and result.attrs.get("robust", True):
         with quietly_on_one_core():
             found["most_common_if_noisier"] = "model", most_common_if_noisier(sampled, seed)
     bounds, scenarios = [each.bound for each in sampled.values()], group.populations.values()

@@ -65,7 +65,7 @@ def simulate(
     """
     situation, seed = Situation(x, noise, task=task), settle_seed(seed)
     (model,) = in_study(as_models(model), situation.designs)
-    points, draw = layout_of([model], situation).points, _drawing(model, parameters or {})
+    points, draw = layout_of([model], situation).points, drawing(model, parameters or {})
     whole("The number of rows", whole("participants", participants) * points, 1, MOST_ROWS)
     with quietly_on_one_core():
         bound = bind(model, situation)
@@ -84,7 +84,7 @@ def simulate(
     return frame
 
 
-def _drawing(model: Model, given: Mapping[str, Any]) -> Draw:
+def drawing(model: Model, given: Mapping[str, Any]) -> Draw:
     """From the prior, but for the given parameters. One name may stand for all of its levels."""
     sources: dict[int, Prior | float] = {}
     for name, value in sorted(given.items()):  # a level comes after its argument

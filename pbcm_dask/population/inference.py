@@ -29,10 +29,13 @@ FOLLOWERS = 4
 _LIKELY = 0.3
 
 
-def infer(candidates: Mapping[str, Candidate], seed: int, draws: int = 1000) -> Group:
+def infer(
+    candidates: Mapping[str, Candidate], seed: int, draws: int = 1000, describe: bool = True
+) -> Group:
     """Learn the models' shares and populations. With one model, everyone follows it.
 
-    The order of models and of people changes nothing but the order of the results.
+    The order of models and of people changes nothing but the order of the results. Without
+    `describe`, only the shares are wanted.
     """
     whole("draws", draws, 100, 10**6)
     names = sorted(candidates)
@@ -52,10 +55,11 @@ def infer(candidates: Mapping[str, Candidate], seed: int, draws: int = 1000) -> 
         given, back = [names.index(name) for name in candidates], np.argsort(order)
         shares = sample.shares[_resampled(weights, draws, rng)][:, given]
         pooled = np.tensordot(weights, np.exp(sample.log_chances()), 1)[back][:, given]
-        found = [
-            _population(models, m, sample, weights, back, draws, rng) for m in range(len(models))
-        ]
-    populations = {names[m]: found[m] for m in given}
+        found = {
+            name: _population(models, m, sample, weights, back, draws, rng)
+            for m, name in enumerate(names if describe else ())
+        }
+    populations = {name: found[name] for name in candidates if name in found}
     return Group(shares, pooled, populations, effective(weights), doubts)
 
 

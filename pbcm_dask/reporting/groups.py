@@ -152,3 +152,38 @@ def _rounded(*numbers: xr.DataArray | float) -> tuple[str, str]:
     value, low, high = map(float, numbers)
     places = int(np.clip(1 - np.floor(np.log10(max(high - low, 1e-300))), 0, 12))
     return f"{value:z.{places}f}", f"{low:z.{places}f} to {high:z.{places}f}"
+
+
+def of_participants_needed(result: xr.Dataset) -> Iterator[Block]:
+    people, power = int(result.participants), f"{100 * result.attrs['power']:g}%"
+    rows = [result.isel(generator=i) for i in range(result.sizes["generator"])]
+    worst = min(rows, key=lambda each: float(each.right))
+    yield Paragraph(
+        f"For {power} power, plan {people:,} participants."
+        if result.reached
+        else f"Even {people:,} participants do not give {power} power: if all follow "
+        f"{worst.generator.item()}, it is named {float(worst.right):.0%} of the time. In this "
+        "population its data may be too like a rival's. Try another design or population."
+    )
+    yield TextTable(
+        ["if all follow", "right verdict", "wrong verdict", "cannot say"],
+        [
+            [
+                each.generator.item(),
+                f"{float(each.right):.0%} ± {100 * float(each.right_se):.0f}",
+                *(f"{float(each[name]):.0%}" for name in ("wrong", "cannot_say")),
+            ]
+            for each in rows
+        ],
+    )
+    yield Paragraph("These are the chances of the group's verdict. ±: one standard error.")
+
+
+def methods_of_participants_needed(result: xr.Dataset) -> Iterator[str]:
+    yield (
+        f"To plan the sample, we simulated groups from a {result.attrs['population']} population "
+        f"for each of {', '.join(np.ravel(result.generator))}. A model was named if its "
+        "probability of being the most common was at least "
+        f"{result.attrs['min_probability']:g}. Power was estimated by local logistic regression "
+        "on the logarithm of the groups' size."
+    )

@@ -86,6 +86,12 @@ KINDS = {
     "trials_needed": Kind(
         "Trials needed", overviews.of_trials_needed, methods.of_trials_needed, rows="trials"
     ),
+    "participants_needed": Kind(
+        "Participants needed",
+        groups.of_participants_needed,
+        groups.methods_of_participants_needed,
+        rows="right",
+    ),
     "prediction": Kind("Study", overviews.of_prediction, methods.of_study),
 }
 

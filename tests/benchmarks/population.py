@@ -1,227 +1,226 @@
-"""How often the hierarchical model of a group is right, and what it costs.
+"""How often a group's verdict and intervals are right, and what they cost.
 
-Run `python -m tests.benchmarks.population PART [GROUPS]`, where PART is verdicts, shares,
-coverage, cost or peer. The peer needs the path of a Python that has NumPyro in place of GROUPS.
+Run `python -m tests.benchmarks.population PART [COUNT]`, where PART is verdicts, shares, people,
+means, planning, cost or peer. The peer needs the path of a Python with NumPyro in place of COUNT.
 """
 
 import json
 import subprocess
 import sys
 import time
-from dataclasses import replace
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit, log_expit, xlogy
+import pandas as pd
+from scipy import stats
+from scipy.special import expit
 
+import pbcm_dask as pb
+from pbcm_dask.binding.kinds import bind
+from pbcm_dask.comparison.candidates import candidate
+from pbcm_dask.comparison.intervals import Sampled
+from pbcm_dask.criteria.posterior import posteriors
 from pbcm_dask.population.approximation import Approximation
-from pbcm_dask.population.inference import infer
-from pbcm_dask.population.results import contrast
-from tests.population.synthetic import STIMULI, TRIALS, binomial, candidate, psychometric
+from pbcm_dask.vocabulary.data import Data
 
-LAPSE_RANGES = [(0.1, 5), (-3, 3), (0, 0.2)]
+STIMULI, NOISE = {"x": np.linspace(-3, 3, 7)}, pb.Binomial(30)
+SLOPES = stats.lognorm(0.25, scale=1.2)
+DELAYS = np.array([0.5, 1, 2, 4, 8, 12])
+
+
+@pb.model(slope=(0.1, 5), bias=(-3, 3))
+def biased(x, slope, bias):
+    return expit(slope * (x - bias))
+
+
+@pb.model(slope=(0.1, 5), bias=(-3, 3), lapse=(0, 0.2))
+def lapsing(x, slope, bias, lapse):
+    return lapse / 2 + (1 - lapse) * expit(slope * (x - bias))
+
+
+@pb.model(rate=(0, 1), start=(0, 1))
+def forgetting(x, rate, start):
+    return start * np.exp(-rate * x)
+
+
+@pb.model(fast=(0.3, 2), slow=(0, 0.3), part=(0, 1), start=(0.5, 1), floor=(0, 0.2))
+def two_stores(x, fast, slow, part, start, floor):
+    return floor + (start - floor) * (part * np.exp(-fast * x) + (1 - part) * np.exp(-slow * x))
+
+
+@pb.model(fast=(0.3, 2), slow=(0, 1), part=(0, 1), start=(0.5, 1), floor=(0, 0.2))
+def store_and_power(x, fast, slow, part, start, floor):
+    return floor + (start - floor) * (part * np.exp(-fast * x) + (1 - part) * (1 + x) ** -slow)
+
+
+@pb.model(scale=(0.1, 5), shape=(0.3, 2), decay=(0.1, 2), start=(0.5, 1), floor=(0, 0.2))
+def burr(x, scale, shape, decay, start, floor):
+    return floor + (start - floor) * (1 + (x / scale) ** shape) ** -decay
+
+
+unbiased = biased.using("unbiased", bias=0)
+
+
+def group(bias, people, seed):
+    parameters = {"slope": SLOPES, "bias": bias}
+    return pb.simulate(
+        biased, STIMULI, NOISE, parameters=parameters, participants=people, seed=seed
+    )
+
+
+def compared(table, seed, width=3, **options):
+    """The cross-fit and the criteria have no part in a group's verdict, and so are cut short."""
+    models = [unbiased, biased.using(bias=(-width, width))]
+    options |= {"replicates": 30, "criteria": [], "seed": seed}
+    return pb.compare(models, table, x="x", y="y", noise=NOISE, by="participant", **options)
 
 
 def verdicts(groups=100):
-    """Groups of 60 at 7 levels of 30 trials. Both widths see the same data."""
     for bias in (0.3, 0):
         for width in (3, 9):
-            found = [
-                infer(
-                    psychometric(np.full(60, bias), np.random.default_rng(seed), width), seed, 400
-                )
-                for seed in range(int(groups))
-            ]
-            named = sum((each.most_common >= 0.9) & (not each.doubts) for each in found)
-            print(
-                f"bias {bias} in ±{width}: {named[1]} name it, {named[0]} name the unbiased model, "
-                f"{sum(bool(each.doubts) for each in found)} doubted, of {groups}"
+            seeds = range(1000 * width, 1000 * width + int(groups))
+            named = Counter(
+                compared(group(bias, 60, s), s, width).group_winner.item() for s in seeds
             )
+            print(f"bias {bias} in ±{width}: {dict(named)}", flush=True)
 
 
-def shares(groups=100):
-    for share, bias in ((0.7, 0.5), (1 / 3, 0.8)):
-        held = doubted = 0
+def shares(groups=100, *which):
+    cases = {"overlapping": (0.7, 0.5), "apart": (1 / 3, 0.8)}
+    for name in which or cases:
+        (share, bias), found = cases[name], Counter()
         for seed in range(int(groups)):
-            rng = np.random.default_rng([1, seed])
-            biases = (rng.random(60) < share) * rng.normal(bias, 0.15, 60)
-            group = infer(psychometric(biases, rng), seed)
-            held += group.share.low[1] <= share <= group.share.high[1]
-            doubted += bool(group.doubts)
-        print(f"share {share:.2f} with bias {bias}: held by {held} of {groups}, {doubted} doubted")
+            followers = np.random.default_rng([1, seed]).binomial(60, share)
+            some = group(stats.norm(bias, 0.15), followers, 2 * seed)
+            others = group(0, 60 - followers, 2 * seed + 1)
+            table = pd.concat([some, others.assign(participant=others.participant + 60)])
+            own = compared(table, seed, robust=False).sel(model="biased")
+            found[
+                "above" if own.share_low > share else "below" if own.share_high < share else "held"
+            ] += 1
+        print(f"a share of {share:.2f} with a bias of {bias}: {dict(found)}", flush=True)
 
 
-def lapsing(values):
-    slope, bias, lapse = values
-    return lapse / 2 + (1 - lapse) * expit(slope * (STIMULI - bias))
-
-
-def lapse_model(counts, rng, **options):
-    def log_likelihood(values, person):
-        p, yes = lapsing(values), counts[:, person]
-        return (xlogy(yes, p) + xlogy(TRIALS - yes, 1 - p)).sum(axis=0)
-
-    return candidate(log_likelihood, LAPSE_RANGES, counts.shape[1], rng, **options)
+def people(count=2000):
+    """True values come from the ranges."""
+    for model, x in (lapsing, STIMULI), (forgetting, {"x": DELAYS}), (two_stores, {"x": DELAYS}):
+        table = pb.simulate(model, x, NOISE, participants=int(count), seed=1)
+        y = table.y.to_numpy().reshape(int(count), -1)
+        fits = pb.fit(model, x, y, NOISE, seed=1, intervals=True).isel(model=0)
+        true = table.groupby("participant").first()[list(model.parameters)].to_numpy()
+        held = (fits.estimate_low.values <= true) & (true <= fits.estimate_high.values)
+        print(model.name, (100 * held.mean(axis=0)).round(1), flush=True)
 
 
 def drug_study(rng, people=30):
-    """Lapsing psychometric curves whose slope differs between a person's two sessions."""
+    """A slope that differs between a person's two sessions."""
     slopes = np.exp(rng.normal(0, 0.25, people) + rng.normal(0, 0.1, (2, people))) * [[1.5], [1.3]]
-    true = np.vstack([slopes, rng.normal(0.2, 0.4, people), 0.2 * rng.beta(2, 6, people)])
-    counts = [rng.binomial(TRIALS, lapsing(true[[level, 2, 3]])) for level in (0, 1)]
-
-    def log_likelihood(values, person):
-        chances = [lapsing(values[[level, 2, 3]]) for level in (0, 1)]
-        return sum(
-            (xlogy(yes[:, person], p) + xlogy(TRIALS - yes[:, person], 1 - p)).sum(axis=0)
-            for yes, p in zip(counts, chances, strict=True)
-        )
-
-    model = candidate(log_likelihood, [(0.1, 5), *LAPSE_RANGES], people, rng, levels=[(0, 1)])
-    return model, [*np.exp((0.25**2 + 0.1**2) / 2) * np.array([1.5, 1.3]), 0.2, 0.05]
+    bias, lapse = rng.normal(0.2, 0.4, people), 0.2 * rng.beta(2, 6, people)
+    chance = lapsing(STIMULI["x"][:, None, None], slopes, bias, lapse)
+    x, level, person = np.meshgrid(STIMULI["x"], ["a", "b"], range(people), indexing="ij")
+    true = [*np.exp((0.25**2 + 0.1**2) / 2) * np.array([1.5, 1.3]), 0.2, 0.05]
+    return lapsing.using(slope=pb.By("level")), (x, level, person, chance), true
 
 
 def patient_study(rng, people=40):
-    """Exponential forgetting, whose rate differs between patients and controls."""
-    delays, patient = np.array([0.5, 1, 2, 4, 8, 12])[:, None], np.arange(people) % 2 == 0
-    rates = rng.gamma(8, np.where(patient, 0.25, 0.15) / 8)
-    counts = rng.binomial(30, rng.beta(16, 4, people) * np.exp(-rates * delays))
-
-    def log_likelihood(values, person):
-        p = values[2] * np.exp(-np.where(patient[person], values[0], values[1]) * delays)
-        return (xlogy(counts[:, person], p) + xlogy(30 - counts[:, person], 1 - p)).sum(axis=0)
-
-    applies = np.column_stack([patient, ~patient, np.ones(people, bool)])
-    model = candidate(log_likelihood, [(0, 1)] * 3, people, rng, levels=[(0, 1)], applies=applies)
-    return model, [0.25, 0.15, 0.8]
+    """A rate of forgetting that differs between two groups of people."""
+    x, person = np.meshgrid(DELAYS, range(people), indexing="ij")
+    rates = rng.gamma(8, np.where(person[0] % 2, 0.15, 0.25) / 8)
+    chance, level = forgetting(x, rates, rng.beta(16, 4, people)), np.where(person % 2, "b", "a")
+    return forgetting.using(rate=pb.By("level")), (x, level, person, chance), [0.25, 0.15, 0.8]
 
 
-def learning_study(rng, people=30, trials=80):
-    """A delta rule on a reversing bandit, with a rate for each of two sessions."""
-    rates = rng.beta(3, 6, people) * rng.uniform([[0.9], [0.7]], [[1.1], [0.9]], (2, people))
-    beta, value = rng.gamma(9, 0.5, people), np.zeros((2, 2, people))
-    signs, rewards = np.empty((2, trials, 2, people))
-    for t in range(trials):
-        right = rng.random((2, people)) < expit(beta * (value[1] - value[0]))
-        signs[t] = 2 * right - 1
-        rewards[t] = rng.random((2, people)) < np.where(right == t // 20 % 2, 0.8, 0.2)
-        value += np.array([~right, right]) * rates * (rewards[t] - value)
-
-    def log_likelihood(values, person):
-        value, total = np.zeros((2, 2, len(person))), 0
-        for sign, reward in zip(signs[..., person], rewards[..., person], strict=True):
-            total += log_expit(sign * values[2] * (value[1] - value[0]))
-            value += np.array([sign < 0, sign > 0]) * values[:2] * (reward - value)
-        return total.sum(axis=0)
-
-    model = candidate(log_likelihood, [(0, 1), (0, 1), (0, 15)], people, rng, 192, levels=[(0, 1)])
-    return model, [1 / 3, 0.8 / 3, 4.5]
+def memory_study(rng, people=30):
+    """Two stores, which the data of one person hardly separate."""
+    model = two_stores.using(part=pb.By("level"), floor=0, start=1)
+    parts = rng.beta(5, 5, people) * rng.uniform([[0.9], [0.7]], [[1.1], [0.9]], (2, people))
+    fast, slow = 0.3 + 1.7 * rng.beta(6, 6, people), 0.3 * rng.beta(3, 9, people)
+    x, level, person = np.meshgrid(DELAYS, ["a", "b"], range(people), indexing="ij")
+    chance = two_stores(x, fast, slow, parts, 1, 0)
+    return model, (x, level, person, chance), [1.15, 0.075, 0.5, 0.4]
 
 
-def coverage(groups=100, *studies):
-    """No true population is of the family that the model assumes."""
-    for study in [globals()[name] for name in studies] or (
-        drug_study,
-        patient_study,
-        learning_study,
-    ):
+def means(groups=100):
+    """No true population is of the family that the hierarchical model assumes."""
+    for study in drug_study, patient_study, memory_study:
         held, doubted = [], 0
         for seed in range(int(groups)):
-            model, true = study(np.random.default_rng([2, seed]))
-            group = infer({"model": model}, seed, 500)
-            population = group.populations["model"]
-            (_, low, high), apart = population.mean, contrast(*population.mean_draws.T[:2])
-            held.append([*(low < true) & (true < high), apart.low < true[0] - true[1] < apart.high])
-            doubted += bool(group.doubts)
-        *means, difference = np.round(100 * np.mean(held, axis=0)).tolist()
-        print(f"{study.__name__}: means {means}%, contrast {difference}%, {doubted} doubted")
-
-
-def regressions(people, k, rng):
-    """Three logistic regressions that differ in one predictor. The first is true."""
-    predictors = rng.standard_normal((20, k + 2))
-    counts = rng.binomial(8, expit(predictors[:, :k] @ rng.normal(0.4, 0.25, (k, people))))
-
-    def model(last):
-        x = predictors[:, [*range(k - 1), last]]
-        return candidate(
-            lambda values, i: binomial(x @ values, counts[:, i], 8),
-            [(-3, 3)] * k,
-            people,
-            rng,
-            1024,
-        )
-
-    return {str(last): model(last) for last in range(k - 1, k + 2)}
-
-
-def timed(models):
-    """The group with all its summaries, CPU seconds, and how often a likelihood was evaluated."""
-    columns = []
-
-    def counted(model):
-        def log_likelihood(unit, person):
-            columns.append(len(person))
-            return model.log_likelihood(unit, person)
-
-        return replace(model, log_likelihood=log_likelihood)
-
-    start = time.process_time()
-    group = infer({name: counted(model) for name, model in models.items()}, 1)
-    verdict = time.process_time() - start
-    for population in group.populations.values():
-        assert population.pooled_estimate.shape[1] == len(population.sd)
-    return group, verdict, time.process_time() - start, sum(columns)
-
-
-def cost():
-    rng = np.random.default_rng(3)
-    timed(psychometric(np.zeros(5), rng))  # compile
-    for label, models in {
-        "60 people, models of 1 and 2": psychometric(np.full(60, 0.3), rng),
-        "60 people, 2 models of 3": dict(list(regressions(60, 3, rng).items())[:2]),
-        "30 people, 3 models of 5": regressions(30, 5, rng),
-        "300 people, 3 models of 5": regressions(300, 5, rng),
-        "30 people, 3 models of 12": regressions(30, 12, rng),
-    }.items():
-        group, verdict, whole, columns = timed(models)
+            model, (x, level, person, chance), true = study(rng := np.random.default_rng([2, seed]))
+            columns = {"x": x, "level": level, "person": person, "y": rng.binomial(30, chance) / 30}
+            table = {name: column.ravel() for name, column in columns.items()}
+            fits = pb.fit(
+                model, "x", "y", NOISE, seed=seed, data=table, by="person", intervals=True
+            )
+            true = dict(zip(fits.parameter.values.tolist(), true, strict=True))
+            a, b = (name for name in true if "[" in name)
+            found = [pb.contrast(fits, model.name, name, true[name]) for name in true]
+            apart = pb.contrast(fits, model.name, a, b)
+            held.append(
+                [*(e.low < 0 < e.high for e in found), apart.low < true[a] - true[b] < apart.high]
+            )
+            doubted += bool(fits.group_doubts.item())
+        *own, difference = np.round(100 * np.mean(held, axis=0)).tolist()
         print(
-            f"{label}: {verdict:.2f} s, {whole:.2f} s with summaries, {columns} likelihoods, "
-            f"{group.effective_draws:.0f} effective draws",
-            *group.doubts,
+            f"{study.__name__}: means {own}%, contrast {difference}%, {doubted} doubted", flush=True
         )
+
+
+def planning(groups=200):
+    start, population = time.process_time(), {"biased": {"slope": SLOPES, "bias": 0.25}}
+    plan = pb.participants_needed([unbiased, biased], STIMULI, NOISE, population=population, seed=1)
+    print(pb.summary(plan), f"\n{time.process_time() - start:.0f} CPU seconds", flush=True)
+    tables = (group(0.25, int(plan.participants), seed) for seed in range(int(groups)))
+    print(Counter(compared(table, i).group_winner.item() for i, table in enumerate(tables)))
+
+
+def cost(*sizes):
+    models, noise = [two_stores, store_and_power, burr], pb.Binomial(50)
+    x = {"x": np.geomspace(0.3, 30, 12)}
+    ranges = {"fast": (0.8, 1.5), "slow": (0.03, 0.1), "part": (0.3, 0.7), "start": (0.85, 1)}
+    compared(group(0.3, 9, 0), 0)  # compile, or load what was compiled
+    for size in map(int, sizes or (30, 300)):
+        table = pb.simulate(two_stores, x, noise, parameters=ranges, participants=size, seed=1)
+        start = time.process_time()
+        found = pb.compare(models, table, x="x", y="y", noise=noise, by="participant", seed=1)
+        print(f"{size} people: {time.process_time() - start:.1f} CPU seconds", flush=True)
+        print(found.group_winner.item(), found.group_reason.item())
 
 
 def peer(python):
     """Lapsing psychometric curves of 30 people, under the same priors in NumPyro."""
     rng = np.random.default_rng(4)
     true = [rng.lognormal(0.4, 0.25, 30), rng.normal(0.2, 0.4, 30), 0.2 * rng.beta(2, 6, 30)]
-    counts = rng.binomial(TRIALS, lapsing(true))
-    timed({"model": lapse_model(counts[:, :3], rng)})  # compile
-    start = time.process_time()
-    model = lapse_model(counts, rng, draws=512)
-    drawing = time.process_time() - start
-    group, _, seconds, _ = timed({"model": model})
-    problem = {
-        "counts": counts.tolist(),
-        "stimuli": STIMULI.tolist(),
-        "trials": TRIALS,
-        "ranges": LAPSE_RANGES,
-        "errors": Approximation(model, np.arange(30), np.zeros(30)).errors.tolist(),
+    counts = rng.binomial(30, lapsing(STIMULI["x"][:, None], *true))
+    table = {
+        "x": STIMULI["x"].repeat(30),
+        "y": counts.ravel() / 30,
+        "person": np.tile(range(30), 7),
     }
+    for _ in range(2):  # the first call compiles
+        start = time.process_time()
+        fits = pb.fit(lapsing, "x", "y", NOISE, seed=1, data=table, by="person", intervals=True)
+        seconds = time.process_time() - start
+
+    # The prior of a population's sd is scaled by how well one person is measured.
+    bound, data = bind(lapsing, pb.Situation(STIMULI, NOISE)), Data.of(counts / 30)
+    drawn = posteriors(bound, data, fits.estimate.values[:, 0].T, 1)
+    errors = Approximation(
+        candidate(Sampled(bound, data, drawn)), np.arange(30), np.zeros(30)
+    ).errors
+    problem = {"counts": counts.tolist(), "stimuli": STIMULI["x"][:, None].tolist(), "trials": 30}
+    problem |= {"ranges": lapsing.space.limits.T.tolist(), "errors": errors.tolist()}
     script = Path(__file__).with_name("population_numpyro.py")
     # -P keeps the benchmarks beside the script from hiding modules of the same name.
     reply = subprocess.check_output([python, "-P", script], input=json.dumps(problem), text=True)
-    theirs, ours = json.loads(reply), np.array(group.populations["model"].mean)
+    theirs = json.loads(reply)
+    ours = np.vstack([fits[f"population_mean{end}"] for end in ("", "_low", "_high")])
     print("mean, low and high of slope, bias and lapse", ours, np.array(theirs["mean"]), sep="\n")
-    print("sd", group.populations["model"].sd, theirs["sd"])
     apart = np.abs(ours - theirs["mean"]) / (ours[2] - ours[1])
     print(f"at most {apart.max():.3f} of an interval apart")
-    print(
-        f"{seconds:.2f} s and {drawing:.2f} s for people's draws, against {theirs['seconds']:.1f} s"
-    )
+    print(f"{seconds:.2f} CPU seconds, against {theirs['seconds']:.1f}")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (verdicts, shares, coverage, cost, peer)}
-    parts[sys.argv[1]](*sys.argv[2:])
+    parts = verdicts, shares, people, means, planning, cost, peer
+    {part.__name__: part for part in parts}[sys.argv[1]](*sys.argv[2:])
