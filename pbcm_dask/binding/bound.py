@@ -197,7 +197,7 @@ class BoundModel(ABC):
     def noisier(self) -> dict[str, list[BoundModel]]:
         """For each of `noisier.ASSUMPTIONS` that applies, equally weighted bindings under it.
 
-        They are fitted and integrated over like this one, and never simulated. Their `report`
+        They are integrated over like this one, and never simulated. Their `report`
         must be a negative log-likelihood with the same constants as that of `likelihood()`.
         """
         return {}

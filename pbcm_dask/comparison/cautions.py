@@ -126,26 +126,47 @@ def about_verdict(result: xr.Dataset) -> Iterator[str]:
             f"{failed:,} fits of simulated data failed. They trained no rule, and count as "
             "undecided."
         )
-    if (untested := best.against_constant.notnull()).any():
+    if (untested := best.against_constant.notnull() & best.adequacy.isnull()).any():
         yield (
             f"Adequacy is untested{whom(untested)}, because an unknown sd excuses any misfit. "
             "A winner must fit clearly better than a constant instead."
         )
-    wide = (best.adequacy < _UNUSUAL) & (best.variance_ratio > 1.5) & ~(best.trials <= 1)
-    if _beyond_chance(best.adequacy.values[wide.values], wide.size):
+    if (wide := _overdispersed(result, best)).any():
         ratio = float(best.variance_ratio.where(wide).median())
         yield (
             f"The data look overdispersed{whom(wide)}: around the best model they vary {ratio:.1f} "
-            f"times as much as the noise allows. If that is noise and not misfit, the "
-            f"probabilities are too confident{_remedy(best, ratio)}."
+            f"times as much as the noise allows. If that is noise and not misfit, state it"
+            f"{_remedy(best, ratio)}."
         )
-    named = result.winner != CANNOT_SAY
-    if (fragile := named & (result.probability_if_wider < result.attrs["min_probability"])).any():
+    fragile = result.probability_if_wider < result.attrs["min_probability"]
+    # A saved result may be older than the check of ranges.
+    if "aic_if_wider" not in result and (fragile := fragile & (result.winner != CANNOT_SAY)).any():
         yield (
             f"The verdict hangs on the ranges{whom(fragile)}: were each of the winner's twice as "
             "wide, its probability could fall to "
             f"{float(result.probability_if_wider.where(fragile).min()):.2f}."
         )
+    margin = 0.01 if result.attrs["loss"] == "nll" else 0.01 * result.loss
+    of_winner = result.loss.where(result.model == result.winner).min("model")
+    closer = result.loss < of_winner - margin
+    for rival in result.model.values[closer.any(result.winner.dims).values]:
+        yield (
+            f"{rival} fits better than the winner{whom(closer.sel(model=rival))}, and loses on its "
+            "ranges, most of which predict other data. If theory allows narrower ones, compare "
+            "again with those."
+        )
+
+
+def _overdispersed(result: xr.Dataset, best: xr.Dataset) -> xr.DataArray:
+    """Those who vary too much, where that cost a verdict or is common in a group."""
+    wide = (best.variance_ratio > 1.5) & ~(best.trials <= 1)
+    if result.winner.dims:
+        wide &= best.adequacy < _UNUSUAL
+        return wide & _beyond_chance(best.adequacy.values[wide.values], wide.size)
+    if np.isnan(noisier := float(result.get("probability_if_noisier", np.nan))):
+        return wide & (best.adequacy < _UNUSUAL)
+    fell = noisier < result.attrs["min_probability"] <= result.probability.max()
+    return wide & ((best.adequacy < result.attrs["min_adequacy"]) | fell)
 
 
 def _beyond_chance(p_values: np.ndarray, tested: int) -> bool:

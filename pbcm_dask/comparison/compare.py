@@ -26,10 +26,12 @@ from .inputs import read_participants
 from .intervals import in_crossfit, with_intervals
 from .labelling import of_participants, of_simulations
 from .observed import SIZES, examine
+from .own_response import refuse_own_response
 from .populations import with_hierarchy
 from .rule_records import held_out
 from .samples import Sample, samples_of
-from .verdict import Standard, as_prior
+from .single_trials import pooled_trials
+from .verdict import MIN_ADEQUACY, MIN_PROBABILITY, Standard, as_prior
 
 DEFAULT_CRITERIA = ("rmsd", "r2", "aic", "bic", "cv", "mdl", "nml", "evidence")
 _SAME_FOR_EVERYONE = ["low", "high", "prior"]
@@ -54,8 +56,9 @@ def compare(
     informed: bool = False,
     replicates: int = 1500,
     seed: int | None = None,
-    min_probability: float = 0.9,
-    min_adequacy: float = 0.01,
+    min_probability: float = MIN_PROBABILITY,
+    min_adequacy: float = MIN_ADEQUACY,
+    robust: bool = True,
     progress: bool | None = None,
     store: Location | None = None,
     reuse: Location | None = None,
@@ -101,6 +104,8 @@ def compare(
         Without one, a store's own is used, or one is drawn and recorded.
     min_probability, min_adequacy : float
         What a model must reach to win. Otherwise the winner is "cannot say".
+    robust : bool
+        Whether a winner must also survive lapses, overdispersion, an outlier and other ranges.
     progress : bool, optional
         Whether to show a progress bar. By default, only in a terminal.
     store : path, optional
@@ -123,13 +128,17 @@ def compare(
     'exponential'
     """
     models = as_models(models, least=2)
-    standard = Standard(as_prior(prior, [m.name for m in models]), min_probability, min_adequacy)
+    weights = as_prior(prior, [model.name for model in models])
+    standard = Standard(weights, min_probability, min_adequacy, robust)
     everyone = read_participants(models, data, x, y, counts, noise, task, by, block, where)
     samples = samples_of(models, everyone, informed, fit=fit, loss=loss, task=task)
+    if task is None:
+        refuse_own_response(models, everyone)
     labels = None if by is None else [each.label for each in everyone]
     settings = {
         "min_probability": min_probability,
         "min_adequacy": min_adequacy,
+        "robust": int(robust),
         "response": next((name for name in (y, counts) if isinstance(name, str)), "y"),
         "where": where or "",
     }
@@ -138,9 +147,10 @@ def compare(
         by if isinstance(by, str) else "",
         [(e.design, e.y, e.dropped) for e in everyone],
     )
+    trials = [pooled_trials(sample.members) for sample in samples]
     observed = Observed(
         [sample.data for sample in samples],
-        Step(("fitter", "participant"), partial(examine, min_adequacy)),
+        Step(("fitter", "participant"), partial(examine, standard, trials)),
         [f"observed_{name}" for name in OBSERVED],
         SIZES,
         settings | {"prior": standard.prior.tolist(), "participants": digest(given)[:16]},

@@ -1,25 +1,34 @@
 """The stage that fits one model to observed data, scores it, and tests whether it fits."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ..binding.bound import BoundModel, Fits
-from ..criteria.adequacy import adequacy, better_than_constant
+from ..binding.bound import BoundModel
 from ..criteria.assessment import Assessment
 from ..criteria.catalogue import assess
 from ..criteria.deviance import deviance
+from ..criteria.patterns import Trials
 from ..crossfitting.study import Request
 from ..vocabulary.arrays import Floats
 from ..vocabulary.data import Data, grouped
 from ..vocabulary.design import Design
+from ..vocabulary.noisier import ASSUMPTIONS
+from .checks import Checks
+from .verdict import Standard
 
-SIZES = {"step": 100, "letter": 200}
+SIZES = {"step": 100, "letter": 200, "assumption": len(ASSUMPTIONS)}
 """The steps of a fitted curve, and the room for a reason."""
 
 
-def examine(level: float, request: Request) -> dict[str, Any]:
-    """The variables in `schema.OBSERVED`, for some participants. Adequacy resolves `level`."""
+def examine(
+    standard: Standard, trials: Sequence[Sequence[Trials]], request: Request
+) -> dict[str, Any]:
+    """The variables in `schema.OBSERVED`, for some participants.
+
+    `trials` holds, for each situation, those of each participant if they were pooled.
+    """
     assert request.planned.observed is not None
     data = request.planned.observed.take(slice(request.span.start, request.span.stop)).contiguous()
     if not data.size:  # another design has more participants
@@ -33,6 +42,8 @@ def examine(level: float, request: Request) -> dict[str, Any]:
     # A failed fit has no estimate to run the model at, and no prediction.
     values = bound.space.filled(best.values)
     prediction = bound.expect(values, data) + 0 * raw.total
+    own = trials[request.index[0]][request.span.start : request.span.stop]
+    checks = Checks(case, raw, study.seed, standard.min_adequacy, own)
     found = {
         "loss": bound.report(bound.final_total(best, data), data),
         "raw_loss": bound.report(raw.total, data),
@@ -43,7 +54,10 @@ def examine(level: float, request: Request) -> dict[str, Any]:
         "curve": (_curves(bound, values, data) + 0 * raw.total).T,
         **deviance(case),
         **_scores(case, study.criteria),
-        **_tests(case, raw, prediction, study.seed, level),
+        "variance_ratio": _variance_ratio(bound, data, prediction),
+        **checks.against_constant(),
+        **checks.adequacy(),
+        **(checks.ranges() | checks.noise() if standard.robust else {}),
     }
     rest = len(request.span) - data.size
     return {
@@ -62,18 +76,11 @@ def _scores(case: Assessment, criteria: tuple[str, ...]) -> dict[str, Any]:
     return {"score": scores[0], "score_error": scores[1], "withheld": reasons[..., None].view("u1")}
 
 
-def _tests(
-    case: Assessment, fits: Fits, prediction: Floats, seed: int, level: float
-) -> dict[str, Floats]:
-    """Whether the model fits at all. What cannot be tested under this noise is left out."""
-    bound, data, k = case.bound, case.data, case.parameters - case.bound.noise_parameters
-    if bound.noise_parameters:
-        return {"against_constant": better_than_constant(case.squared_error, data, k)}
+def _variance_ratio(bound: BoundModel, data: Data, prediction: Floats) -> Floats:
     variance = bound.variance(prediction, data)
+    spare = data.points - bound.present[:, data.design].sum(axis=0)
     pearson = data.total(np.where(variance == 0, 0, (data.y - prediction) ** 2 / variance))
-    p_value, misfit = adequacy(bound, data, fits, seed, level)
-    ratio = np.where(data.points > k, pearson / (data.points - k), np.nan)
-    return {"adequacy": p_value, "misfit": misfit, "variance_ratio": ratio}
+    return np.where(spare > 0, pearson / spare, np.nan)
 
 
 def curve_steps(design: Design) -> Floats:

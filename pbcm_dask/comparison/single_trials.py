@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..binding.kinds import kind_of
+from ..criteria.patterns import Trials
 from ..reading.observations import Observation
 from ..vocabulary.arrays import Floats, Integers
 from ..vocabulary.binomial import Binomial
@@ -40,6 +41,13 @@ def as_fitted(
     if are_single and loss != "mse" and all(model.has_likelihood for model in models):
         return [_pooled(models, each) for each in everyone]
     return [Participant(each, each, np.arange(len(each.y))) for each in everyone]
+
+
+def pooled_trials(members: Sequence[Participant]) -> list[Trials]:
+    """What a test for drift needs of each one's single trials. Empty if nobody's were pooled."""
+    if all(each.fitted.design is each.given.design for each in members):
+        return []
+    return [Trials(each.place, each.given.y) for each in members]
 
 
 def _pooled(models: Sequence[Model], given: Observation) -> Participant:

@@ -49,7 +49,7 @@ KINDS = {
         rows="probability",
         exported=(
             *("winner", "reason", "probability", "adequacy", "misfit", "loss", "estimate"),
-            *("estimate_low", "estimate_high"),
+            *("probability_if_noisier", "estimate_low", "estimate_high"),
             *("score", "choice", "recovery", "confusion", "dropped", "deviance", "df"),
             *(*GROUP_VARIABLES, "cautions"),
         ),

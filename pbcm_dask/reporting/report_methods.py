@@ -124,14 +124,21 @@ def of_comparison(result: xr.Dataset) -> Iterator[str]:
     weights = [f"{p:.3g} for {name}" for name, p in zip(names, result.prior.values, strict=True)]
     priors = listed(weights) if np.ptp(result.prior.values) > 1e-9 else "equal"
     yield f"The models' prior probabilities were {priors}."
-    if result.against_constant.notnull().any():
-        test = f"fitted better than a constant (F test, p ≤ {CLEARLY:g})"
-    else:
-        test = (
-            "was not rejected by a parametric bootstrap test of fit at its own estimate "
+    tests = [f"its probability was at least {attrs['min_probability']:g}"]
+    if result.against_constant.count():
+        tests.append(f"it fitted better than a constant (F test, p ≤ {CLEARLY:g})")
+    if result.adequacy.count():
+        tests.append(
+            "it was not rejected by a parametric bootstrap test of fit at its own estimate "
             f"(p ≥ {attrs['min_adequacy']:g})"
         )
-    yield f"A model won if its probability was at least {attrs['min_probability']:g} and it {test}."
+    yield f"A model won if {listed(tests)}."
+    if "probability_if_noisier" in result and result.probability_if_noisier.count():
+        yield (
+            "It had to keep that probability when a third of the prior weight went to noisier "
+            "data (lapses, overdispersion and outliers, where they applied), and to lead on AIC, "
+            "or clearly on BIC, when estimates could leave their ranges."
+        )
     yield from groups.methods(result)
 
 

@@ -45,7 +45,8 @@ def headline(result: xr.Dataset) -> str:
         return f"{opening}: cannot say, because {reason}."
     top = result.sel(model=winner)
     if not result.winner.dims:
-        return f"{opening}: {winner}, with probability {probability(top.probability)}."
+        lowest = np.fmin(top.probability, result.get("probability_if_noisier", np.nan))
+        return f"{opening}: {winner}, with probability {probability(lowest)}."
     return (
         f"{opening}: {winner} is the most common model, with probability "
         f"{probability(top.most_common)}. An estimated {float(top.share):.0%} of the population "
@@ -148,7 +149,7 @@ def _ranking(result: xr.Dataset) -> Iterator[Block]:
             [
                 each.model.item(),
                 probability(each.probability),
-                "untested" if each.against_constant.notnull() else number(each.adequacy, ".2g"),
+                "untested" if _untested(each) else number(each.adequacy, ".2g"),
                 number(each.misfit, ".1f"),
                 number(each.loss, ".5g"),
                 estimates(each),
@@ -159,16 +160,35 @@ def _ranking(result: xr.Dataset) -> Iterator[Block]:
     loss = "negative log-likelihood" if result.attrs["loss"] == "nll" else "mean squared error"
     yield Paragraph(
         "Probability: that this model produced the data, if one of these did. "
-        f"{_explain_adequacy(result)}{result.attrs['loss']}: the {loss} of the best fit."
+        f"{_explain_noisier(result)}{_explain_adequacy(result)}"
+        f"{result.attrs['loss']}: the {loss} of the best fit."
+    )
+
+
+def _untested(model: xr.Dataset) -> bool:
+    return bool(model.adequacy.isnull() & model.against_constant.notnull())
+
+
+def _explain_noisier(result: xr.Dataset) -> str:
+    if np.isnan(noisier := float(result.get("probability_if_noisier", np.nan))):
+        return ""
+    return (
+        "That takes the noise as stated. With lapses, overdispersion and an outlier allowed for "
+        f"where they apply, the best model has {probability(noisier)}. The verdict goes by the "
+        "lower of the two. "
     )
 
 
 def _explain_adequacy(result: xr.Dataset) -> str:
-    return (
+    misfit = (
         "Misfit: the model's error on these data over its usual error on its own, so about 1 if "
-        "it is true. Adequacy: the p-value of that misfit; below "
+        "it is true. "
+    )
+    adequacy = (
+        "Adequacy: the p-value of the misfit, with any pattern in the residuals; below "
         f"{result.attrs['min_adequacy']:g}, a model cannot win. "
-    ) * bool(result.adequacy.notnull().any())
+    )
+    return misfit * bool(result.misfit.count()) + adequacy * bool(result.adequacy.count())
 
 
 def _group(result: xr.Dataset) -> Iterator[Block]:
@@ -179,9 +199,12 @@ def _group(result: xr.Dataset) -> Iterator[Block]:
     )
     yield from groups.shares(result)
     misfitted, best = unexplained(result, alone=True), of_best(result)
+    probable = result.probability.max("model") >= result.attrs["min_probability"]
     verdicts = [
-        f"{winner} ({'none fits' if misfits else 'too close'})" if winner == CANNOT_SAY else winner
-        for winner, misfits in zip(winners, misfitted.values, strict=True)
+        f"{winner} ({'none fits' if misfits else 'not robust' if clear else 'too close'})"
+        if winner == CANNOT_SAY
+        else winner
+        for winner, misfits, clear in zip(winners, misfitted.values, probable.values, strict=True)
     ]
     header = [str(by), "verdict", *(f"P({name})" for name in names)]
     cells = [list(map(str, result[by].values)), verdicts]

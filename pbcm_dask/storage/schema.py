@@ -70,6 +70,12 @@ OBSERVED = {
     "adequacy": Variable((), "p-value of the misfit"),
     "misfit": Variable((), "deviance over that of data simulated at the estimate"),
     "against_constant": Variable((), "p-value of an F test against the mean"),
+    "evidence_under": Variable(("assumption",), "log marginal likelihood under a noisier noise"),
+    "evidence_if_noisier": Variable((), "log marginal likelihood under the mixture of noises"),
+    "aic_if_wider": Variable((), "AIC of the best fit within wider ranges"),
+    "bic_if_wider": Variable((), "BIC of the best fit within wider ranges"),
+    "range_used": Variable((), "least share of a range between an estimate and 0"),
+    "parameter_count": Variable((), "free parameters in this participant's design"),
     "variance_ratio": Variable((), "Pearson's chi-square over its degrees of freedom"),
     "deviance": Variable((), "G² against a perfect fit to the counts"),
     "df": Variable((), "its degrees of freedom"),
@@ -82,7 +88,7 @@ VARIABLES |= {f"observed_{name}": variable for name, variable in OBSERVED.items(
 
 RESERVED = {
     *VARIABLES,
-    *({dim for variable in VARIABLES.values() for dim in variable.dims} - {"step", "letter"}),
+    *({dim for each in VARIABLES.values() for dim in each.dims} - {"step", "letter", "assumption"}),
     *("generator", "fitter", "replicate", "source", "table", "part", "checkpoint"),
 }
 """Names that a factor cannot have."""

@@ -33,7 +33,7 @@ def test_every_output_agrees_and_stdout_stays_json(capsys, tmp_path):
     assert printed.err.count("Wrote") == 3
     assert xr.load_dataset("s.nc").probability.to_series().to_dict() == chances
     assert pd.read_csv("t.csv", index_col="model").probability.to_dict() == pytest.approx(chances)
-    assert "Verdict: exponential" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "the best model, exponential" in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -32,8 +32,10 @@ def murdock():
     return pb.compare(MYUNG, x=MURDOCK_T, y=MURDOCK_Y, noise=pb.Binomial(100), seed=1)
 
 
-def test_murdocks_data_favour_the_exponential(murdock):
-    assert murdock.winner == "exponential"
+def test_murdocks_data_favour_the_exponential_only_if_nobody_lapses(murdock):
+    assert murdock.winner == "cannot say"
+    assert "lapses" in murdock.reason.item()
+    assert compare(robust=False).winner == "exponential"
     assert murdock.probability.sel(model="exponential") > 0.99
     assert murdock.adequacy.values == pytest.approx([0, 0.04], abs=0.02)
     assert (murdock.choice == "exponential").all()
@@ -84,11 +86,9 @@ def test_data_that_no_model_could_have_produced_have_no_winner(noise, reason):
     assert reason == "constant" or (result.misfit > 10).all()
 
 
-def test_with_an_unknown_sd_adequacy_is_untested_and_the_sd_counts_as_a_parameter():
+def test_an_unknown_sd_counts_as_a_parameter():
     result = compare(y=[0.95, 0.72, 0.44, 0.3, 0.18, 0.08], noise=pb.Gaussian())
     assert result.winner == "exponential"
-    assert result.adequacy.isnull().all()
-    assert "untested" in words(result)
     np.testing.assert_allclose(result.score.sel(criterion="bic"), 2 * result.loss + 3 * np.log(6))
 
 
@@ -119,13 +119,6 @@ def test_a_true_model_is_called_inadequate_about_as_often_as_stated(truth):
     stack = np.random.default_rng(0).binomial(100, EXPONENTIAL(MURDOCK_T, *truth), (300, 6)) / 100
     p = crowd(stack, min_adequacy=0.1).adequacy.sel(model="exponential")
     assert 0.04 < (p < 0.1).mean() < 0.15
-
-
-def test_the_summary_says_when_the_verdict_hangs_on_the_ranges(murdock):
-    assert "hangs on the ranges" not in words(murdock)
-    assert "hangs on the ranges" in words(
-        compare(noise=pb.Binomial(50), y=[0.94, 0.76, 0.4, 0.26, 0.24, 0.16])
-    )
 
 
 def test_each_participant_is_judged_on_their_own_design_beside_one_cross_fit():

@@ -46,8 +46,8 @@ def test_a_grids_table_leads_back_to_its_array(result, name, tmp_path):
 
 def test_json_is_keyed_by_name():
     found = json.loads(as_json(results.murdock()))
-    assert found["winner"] == "exponential"
-    assert found["probability"]["exponential"] > 0.9
+    assert found["winner"] == "cannot say"
+    assert found["probability"]["exponential"] > 0.9 > found["probability_if_noisier"]
     assert found["models"]["power"] == {"w1": "(0, 1.5)", "w2": "(0, 1)"}
 
 

@@ -127,7 +127,7 @@ def test_cepedas_forgetting_curves_with_unknown_sd_and_a_delay_of_0(reference_da
     text = prose(pb.report(result, tmp_path / "cepeda.html"))
     assert result.winner.values.tolist() == ["cannot say", "cannot say", "power"]
     assert "sd unknown" in text
-    assert "Adequacy is untested" in text
+    assert "better than a constant" in text
 
 
 @pb.model(threshold=(0.01, 0.3), slope=(0.5, 3))

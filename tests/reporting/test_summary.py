@@ -10,11 +10,11 @@ def prose(result):
     return " ".join(pb.summary(result).split())
 
 
-def test_the_verdict_comes_first_and_the_winner_leads_the_table():
+def test_the_verdict_comes_first_and_the_best_model_leads_the_table():
     lines = pb.summary(results.murdock()).splitlines()
-    assert lines[0].startswith("Verdict: exponential, with probability")
-    assert lines[3].split()[0] == "exponential"
-    assert "w1=1.07, w2=0.1308" in lines[3]  # Myung (2003): 1.070 and 0.131
+    assert lines[0].startswith("Verdict: cannot say, because the best model, exponential,")
+    assert lines[5].split()[0] == "exponential"
+    assert "w1=1.07, w2=0.1308" in lines[5]  # Myung (2003): 1.070 and 0.131
     assert max(map(len, lines)) <= 100
 
 

@@ -22,6 +22,7 @@ lazy from ..loading import load_model
 
 _PASSED = (
     *("seed", "replicates", "loss", "criteria", "informed", "min_probability", "min_adequacy"),
+    "robust",
     *("store", "reuse", "chunk", "patience"),
 )
 
@@ -48,6 +49,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--informed", action="store_true", help="simulate near the data, not across the priors")
     add("--min-probability", type=float, metavar="P", help="needed to win (default: 0.9)")
     add("--min-adequacy", type=float, metavar="P", help="needed to win (default: 0.01)")
+    add(
+        "--no-robust",
+        dest="robust",
+        action="store_false",
+        help="take the noise and the ranges as stated, without checking the winner against others",
+    )
 
     add_output_options(parser)
     add = parser.add_argument
