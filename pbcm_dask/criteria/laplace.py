@@ -17,7 +17,7 @@ from ..vocabulary.arrays import Flags, Floats, Integers
 from ..vocabulary.data import Data
 from ..vocabulary.losses import Objective
 
-_FARTHEST = 20.0
+FARTHEST = 20.0
 """The logit beyond which a prior has no mass worth counting."""
 _MOST_STEPS = 25
 _LONGEST_STEP = 2.0
@@ -76,7 +76,7 @@ def climb(
     `tether` is the precision of a spring that holds each logit to its start, so that several
     climbs can settle along one ridge.
     """
-    (count, k), start = start.shape, np.clip(start, -_FARTHEST, _FARTHEST, order="C")
+    (count, k), start = start.shape, np.clip(start, -FARTHEST, FARTHEST, order="C")
     best, trial, lowest = start.copy(), start.copy(), np.full(count, np.inf)
     proposals = Proposals(start.copy(), np.tile(np.eye(k), (count, 1, 1)))
 
@@ -154,6 +154,6 @@ def _advance(
         for i in range(k):
             best[b, i] = trial[b, i]
             onward = best[b, i] + move[i] * _LONGEST_STEP / longest
-            trial[b, i] = min(max(onward, -_FARTHEST), _FARTHEST)
+            trial[b, i] = min(max(onward, -FARTHEST), FARTHEST)
             centre[b, i] = best[b, i] if gain > _NEAR else trial[b, i]
     return going

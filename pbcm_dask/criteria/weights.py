@@ -4,11 +4,14 @@ Samples run along the last axis, and a data set's proposals along the second.
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammaincinv, ndtri
 
 from ..numerics.kernels import kernel
+from ..numerics.sobol import sobol
 from ..vocabulary.arrays import Flags, Floats
 
 FREEDOM = 4
@@ -23,6 +26,20 @@ class Samples(NamedTuple):
     places: Floats
     prior: Floats
     """Its density in the logits."""
+
+
+@lru_cache(maxsize=32)
+def student(k: int, draws: int, variant: int) -> Floats:
+    """Evenly spread deviates of a standard t distribution, one to a column."""
+    unit = sobol(k + 1, draws, 3 + variant)
+    return ndtri(unit[:k]) / np.sqrt(2 * gammaincinv(FREEDOM / 2, unit[k]) / FREEDOM)
+
+
+def mixture_density(places: Floats, centre: Floats, root: Floats) -> Floats:
+    """The mean density of one data set's proposals."""
+    work = np.empty((4, places.shape[1]))
+    _mixture(places, places.shape[1], centre, root, work[0], work[1], work[2:])
+    return work[0]
 
 
 @kernel

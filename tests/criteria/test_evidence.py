@@ -3,8 +3,10 @@ import pytest
 from scipy import stats
 
 import pbcm_dask as pb
+from pbcm_dask.criteria.evidence import PRECISE, THOROUGH, USUAL
 from pbcm_dask.models import M3
 from tests.criteria.cases import CASES, TIMES, Case
+from tests.criteria.hard import HARD, estimated
 from tests.criteria.quadrature import log_likelihood
 
 
@@ -16,6 +18,22 @@ def test_the_evidence_matches_brute_force_within_its_stated_error(name):
     for precise, most in ((False, 0.7), (True, 0.05)):
         value, error = case.estimated(y, precise)
         assert (np.abs(value - exact) < np.minimum(4 * error + 0.02, most)).all()
+
+
+@pytest.mark.parametrize("name", ["5 ridges", "5 clipped curves", "step, 100 trials", "tiny rate"])
+def test_the_stated_error_holds_for_many_parameters_steps_and_tiny_rates(name):
+    case = HARD[name]()
+    y = case.data(2)
+    exact = case.exact(y)
+    for effort, most in ((USUAL, 1.5), (PRECISE, 0.15)):
+        value, error = estimated(case, y, effort)
+        assert (np.abs(value - exact) < np.minimum(3.5 * error, most)).all()
+
+
+def test_a_thorough_effort_is_right_to_a_hundredth_of_a_nat():
+    case = HARD["3 ridges"]()
+    y = case.data(1)
+    assert estimated(case, y, THOROUGH)[0] == pytest.approx(case.exact(y), abs=0.01)
 
 
 def test_the_precise_evidence_counts_both_of_two_narrow_peaks():
