@@ -15,8 +15,9 @@ lazy from .execution.opening import open
 lazy from .execution.run import run
 lazy from .fitting.metropolis import Metropolis
 lazy from .fitting.search import Search
-lazy from .planning.best_design import best_design, trials_needed
+lazy from .planning.best_design import best_design
 lazy from .planning.participants import participants_needed
+lazy from .planning.trials_needed import trials_needed
 lazy from .reading.pooling import pool_trials
 lazy from .reporting.export import to_csv
 lazy from .reporting.report import report

@@ -1,4 +1,4 @@
-"""How well each of several situations recovers the true model, from one cross-fit of them all."""
+"""How well each of several situations tells the models apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,42 +8,69 @@ import numpy as np
 from scipy.special import softmax
 
 from ..classifiers import Learned
+from ..comparison.verdict import MIN_ADEQUACY, Standard
 from ..crossfitting import rules
 from ..crossfitting.crossfit import crossfit
 from ..execution.tasks import gather
+from ..fitting.generation import Draw
 from ..numerics.tiles import quietly_on_one_core
 from ..storage.schema import Cell
 from ..vocabulary.arrays import Floats
 from ..vocabulary.model import Model
 from ..vocabulary.situation import Grid, Situation
 from ..vocabulary.streams import seed_for
+from .outcomes import Outcomes, outcomes
 
 
 @dataclass(frozen=True)
-class RecoveryEstimator:
+class Scorer:
     """The rule is the marginal likelihood where all models have one, and otherwise `Learned`."""
 
     models: tuple[Model, ...]
     seed: int
+    pilot: Sequence[Draw] | None = None
+    """What each model generates from, if not its prior."""
 
     @property
     def has_evidence(self) -> bool:
         return all(model.has_likelihood for model in self.models)
 
-    def expected(self, situations: Sequence[Situation], replicates: int, round_: object) -> Floats:
-        """A quick estimate. Each `round_` has data of its own.
+    def recovery(self, situations: Sequence[Situation], replicates: int, round_: object) -> Floats:
+        """A quick estimate of each. Each `round_` has data of its own.
 
         The best model's probability is the chance that choosing it is right, and varies far less
         than whether it was. Trees can be overconfident, so there the outcome counts too.
         """
+        if self.pilot:  # which leaves the probabilities uncalibrated
+            found = self._outcomes(situations, replicates, round_, None)
+            return np.array([each.recovery[0] for each in found])
         chances = self._chances(situations, replicates, round_, Learned(trees=20))
         confidence = chances.max(axis=-1).mean(axis=(1, 2))
-        return confidence if self.has_evidence else (confidence + _recovery(chances)[0]) / 2
+        if self.has_evidence:
+            return confidence
+        return (confidence + [Outcomes(each).recovery[0] for each in chances]) / 2
 
-    def counted(self, situations: Sequence[Situation], replicates: int) -> tuple[Floats, Floats]:
-        """The share of wins on data that no round has seen, and its standard error."""
-        recovery, error = _recovery(self._chances(situations, replicates, "fresh", Learned()))
-        return recovery, error
+    def power(self, situations: Sequence[Situation], replicates: int, round_: object) -> Floats:
+        """A quick estimate. Adequacy is costly, and rejects a known share of true models."""
+        found = self._outcomes(situations, replicates, round_, self._standard(0))
+        return np.array([each.rates["right"].min() * (1 - MIN_ADEQUACY) for each in found])
+
+    def counted(self, situations: Sequence[Situation], replicates: int) -> list[Outcomes]:
+        """The default verdict, on data that no round has seen."""
+        return self._outcomes(situations, replicates, "fresh", self._standard(MIN_ADEQUACY))
+
+    def _standard(self, min_adequacy: float) -> Standard:
+        return Standard(np.full(len(self.models), 1 / len(self.models)), min_adequacy=min_adequacy)
+
+    def _outcomes(
+        self,
+        situations: Sequence[Situation],
+        replicates: int,
+        round_: object,
+        standard: Standard | None,
+    ) -> list[Outcomes]:
+        seed = seed_for(self.seed, "design", round_)
+        return outcomes(self.models, situations, replicates, seed, standard, self.pilot)
 
     def _chances(
         self, situations: Sequence[Situation], replicates: int, round_: object, rule: Learned
@@ -72,9 +99,3 @@ def _learned(rule: Learned, fits: Cell) -> Floats:
     with quietly_on_one_core():
         chances = rules.train(rule, known).probabilities(rules.cases(unknown))
     return chances.reshape(models, -1, models)
-
-
-def _recovery(chances: Floats) -> Floats:
-    """Rows of each situation's recovery and of its standard error."""
-    choices = (rules.best(each.reshape(-1, len(each))).reshape(len(each), -1) for each in chances)
-    return np.transpose([rules.Record.of(choice).recovery for choice in choices])

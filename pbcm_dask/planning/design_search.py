@@ -9,7 +9,7 @@ import numpy as np
 from ..binding.kinds import layout_of
 from ..vocabulary.situation import Situation
 from ..vocabulary.streams import seed_for, stream
-from .design_scores import RecoveryEstimator
+from .design_scores import Scorer
 from .design_space import Choice, Space
 
 START: Choice = ()
@@ -24,7 +24,7 @@ _MOST_SHARED_POINTS = 256
 class DesignSearch:
     """Many designs get a few replicates. The leaders get more, and are varied to make the next."""
 
-    estimator: RecoveryEstimator
+    scorer: Scorer
     space: Space
     start: Situation
     replicates: int
@@ -39,7 +39,8 @@ class DesignSearch:
         else:
             self._evolve()
         self._run(self._leaders(12), length=2)
-        finalists = [START, *self._leaders(4)]
+        varied_enough = len(self.start.design.conditions()[0]) >= self.space.distinct
+        finalists = [START] * varied_enough + self._leaders(4)
         self._run(finalists, length=8)
         return max(finalists, key=self.recovery)
 
@@ -54,7 +55,7 @@ class DesignSearch:
         return replace(self.start, x=self.space.columns(choice)) if choice else self.start
 
     def _evolve(self) -> None:
-        space, rng = self.space, stream(seed_for(self.estimator.seed, "search"))
+        space, rng = self.space, stream(seed_for(self.scorer.seed, "search"))
         self._run(space.drawn(rng) for _ in range(2 * _CHILDREN * self.effort))
         for _ in range(5 + min(space.points * len(space.shape) // 4, 10)):
             parents = self._leaders(_PARENTS)
@@ -69,7 +70,7 @@ class DesignSearch:
     def _run(self, choices: Iterable[Choice], length: int = 1) -> None:
         choices = list(dict.fromkeys(choices))
         situations = self._sharing_tables(choices)
-        found = self.estimator.expected(situations, length * self.replicates, self._rounds.total())
+        found = self.scorer.recovery(situations, length * self.replicates, self._rounds.total())
         for choice, recovery in zip(choices, found, strict=True):
             self._won[choice] += length * recovery
             self._rounds[choice] += length
@@ -79,11 +80,11 @@ class DesignSearch:
         situations, start = [self.situation(choice) for choice in choices], self.start
         union = tuple(sorted({point for choice in choices for point in choice}))
         if (
-            self.estimator.has_evidence
+            self.scorer.has_evidence
             or START in choices
             or len(union) > _MOST_SHARED_POINTS
             or np.ndim(start.noise.runs)
-            or layout_of(self.estimator.models, start).points != start.design.rows
+            or layout_of(self.scorer.models, start).points != start.design.rows
             or any(column.ndim > 1 for column in start.design.columns.values())
         ):
             return situations

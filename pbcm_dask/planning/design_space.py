@@ -31,6 +31,8 @@ class Space:
     points: int
     interchangeable: bool
     """Whether all points have the same noise, so that their order says nothing."""
+    distinct: int = 1
+    """The fewest different points that a design may have."""
 
     def columns(self, choice: Choice) -> Columns:
         return self.predictors(*np.transpose(choice))
@@ -46,12 +48,15 @@ class Space:
             else itertools.product(places, repeat=self.points)
         )
         found = list(itertools.islice(designs, most + 1))
-        return found if len(found) <= most else None
+        if len(found) > most:
+            return None
+        return [design for design in found if len({*design}) >= self.distinct]
 
     def drawn(self, rng: np.random.Generator) -> Choice:
         """The best designs tend to repeat a few points, so these do too."""
         distinct = round(np.exp(rng.uniform(np.log(2), np.log(self.points + 1))))
-        return self._choice(np.resize(self._places(distinct, rng), (self.points, len(self.shape))))
+        levels = np.resize(self._places(distinct, rng), (self.points, len(self.shape)))
+        return self._choice(levels, rng)
 
     def varied(self, choice: Choice, other: Choice, rng: np.random.Generator) -> Choice:
         """Move some points: a little, to a point of `other`, or to anywhere."""
@@ -64,15 +69,18 @@ class Space:
         nearby = first + reach * rng.integers(-1, 2, len(first))
         options = nearby, nearby, other[rng.integers(self.points)], self._places(1, rng)[0]
         levels[moved] = np.clip(options[rng.integers(len(options))], 0, np.subtract(self.shape, 1))
-        return self._choice(levels)
+        return self._choice(levels, rng)
 
     def _places(self, count: int, rng: np.random.Generator) -> Integers:
         """The ends of an axis come up more often than the rest."""
         unit = rng.uniform(-0.1, 1.1, (count, len(self.shape)))
         return np.clip(unit * self.shape, 0, np.subtract(self.shape, 1)).astype(int)
 
-    def _choice(self, levels: Integers) -> Choice:
+    def _choice(self, levels: Integers, rng: np.random.Generator) -> Choice:
         points = [tuple(point) for point in levels.tolist()]
+        while len({*points}) < self.distinct:
+            repeated = [place for place, point in enumerate(points) if points.count(point) > 1]
+            points[rng.choice(repeated)] = tuple(self._places(1, rng)[0].tolist())
         return tuple(sorted(points) if self.interchangeable else points)
 
 

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from ..vocabulary.arrays import Floats
 
 Measure = Callable[[list[int], int], Floats]
-"""The recovery with each number of trials, measured at some length."""
+"""The recovery or power with each number of trials, measured at some length."""
 
 _QUICK, _CLOSE = 2, 8
 _SPAN = 2 ** np.linspace(-1.5, 1.5, 7)
@@ -50,7 +50,7 @@ def fewest_trials(
 
 def _crossing(trials: list[int], recovery: list[float], target: float) -> int | None:
     """On a parabola through the probits, against the logarithm of the trials."""
-    probits = ndtri(np.minimum(recovery, 0.9999))
+    probits = ndtri(np.clip(recovery, min(0.02, target / 2), 0.9999))
     curve = np.polyfit(np.log(trials), probits, min(2, len(trials) - 1)) if trials[1:] else probits
     fine = np.unique(np.geomspace(trials[0], trials[-1], 500).round())
     reached = fine[np.polyval(curve, np.log(fine)) >= ndtri(target)]

@@ -84,7 +84,11 @@ KINDS = {
         spread=lambda result: {*result.dims} - {"candidate"},
     ),
     "trials_needed": Kind(
-        "Trials needed", overviews.of_trials_needed, methods.of_trials_needed, rows="trials"
+        "Trials needed",
+        overviews.of_trials_needed,
+        methods.of_trials_needed,
+        rows="trials",
+        spread=lambda _: ["generator"],
     ),
     "participants_needed": Kind(
         "Participants needed",

@@ -100,26 +100,41 @@ def of_best_design(result: xr.Dataset) -> Iterator[Block]:
     for name, design in (("Found", found), ("Start", start)):
         yield Heading(name)
         yield _points(design)
+        yield from _verdict_rates(design)
     yield Paragraph(f"Tried {result.sizes['candidate']:,} designs. {_how_counted(result)}")
 
 
 def of_trials_needed(result: xr.Dataset) -> Iterator[Block]:
-    trials, target = np.ravel(result.trials), f"{100 * result.attrs['target']:g}%"
-    each = (
-        f"{trials[0]:,} trials at each point" if len(trials) == 1 else f"trials {trials.tolist()}"
-    )
-    yield Paragraph(
-        f"For {target} recovery, plan {each}. That recovered the true model {_rate(result)} of "
-        "the time."
+    goal = "power" if "tried_power" in result else "recovery"
+    trials, target = np.ravel(result.trials), f"{100 * result.attrs['target']:g}% {goal}"
+    where = result.trials.attrs.get("where", "at each point")
+    each = f"{trials[0]:,} trials {where}" if len(trials) == 1 else f"trials {trials.tolist()}"
+    opening = (
+        f"For {target}, plan {each}."
         if result.reached
-        else f"This design does not reach {target} recovery: {each} give {_rate(result)}. Measure "
-        "elsewhere, as best_design suggests."
+        else f"This design does not reach {target} with {each}. Measure elsewhere, as best_design "
+        "suggests."
     )
-    tried = zip(result.tried.values, result.tried_recovery.values, strict=True)
-    yield TextTable(
-        ["most trials at a point", "estimated recovery"], [[f"{n:,}", f"{r:.1%}"] for n, r in tried]
-    )
+    yield Paragraph(f"{opening} The true model was the most probable {_rate(result)} of the time.")
+    yield from _verdict_rates(result)
+    tried = zip(result.tried.values, result[f"tried_{goal}"].values, strict=True)
+    header = "most trials at a point" if where == "at each point" else f"trials {where}"
+    yield TextTable([header, f"estimated {goal}"], [[f"{n:,}", f"{r:.1%}"] for n, r in tried])
     yield Paragraph(_how_counted(result))
+
+
+def _verdict_rates(plan: xr.Dataset) -> Iterator[Block]:
+    if "right" not in plan:  # an earlier release saved it
+        return
+    yield Paragraph(
+        "A verdict asks for more than being the most probable. Its power, the chance that compare "
+        f"names the true model, is {float(plan.power):.1%} for the model that fares worst."
+    )
+    rates = zip(plan.generator.values, plan.right, plan.wrong, plan.cannot_say, strict=True)
+    yield TextTable(
+        ["data from", "right", "wrong", "cannot say"],
+        [[name, *(f"{float(rate):.1%}" for rate in own)] for name, *own in rates],
+    )
 
 
 def of_prediction(result: xr.Dataset) -> Iterator[Block]:
@@ -170,9 +185,10 @@ def _rate(result: xr.Dataset) -> str:
 def _how_counted(result: xr.Dataset) -> str:
     attrs = result.attrs
     rule = "the marginal likelihood" if attrs["rule"] == "evidence" else "Learned"
+    truths = "at the pilot's values" if attrs.get("pilot") else "across their priors"
     return (
-        f"Recovery was counted on {attrs['tested']:,} fresh data sets from each of "
-        f"{', '.join(json.loads(attrs['models']))}, across their priors, with "
+        f"The rates were counted on {attrs['tested']:,} fresh data sets from each of "
+        f"{', '.join(json.loads(attrs['models']))}, {truths}, with "
         f"{noise_of(result)}. The rule is {rule}, and the seed {attrs['seed']}."
     )
 

@@ -184,11 +184,13 @@ def of_hypotheses(tests: xr.Dataset) -> Iterator[str]:
 def _search(sought: str, result: xr.Dataset) -> Iterator[str]:
     attrs = result.attrs
     rule = "the marginal likelihood" if attrs["rule"] == "evidence" else "a trained classifier"
+    aim = "the verdict names" if "tried_power" in result else f"{rule} recovers"
     yield from of_study(result)
     yield (
-        f"We searched for {sought} with which {rule} recovers the true model, under "
-        f"{noise_of(result)}. Recovery was then counted on {attrs['tested']:,} fresh data sets "
-        "from each model."
+        f"We searched for {sought} with which {aim} the true model, under {noise_of(result)}. The "
+        f"rates were then counted on {attrs['tested']:,} fresh data sets from each model"
+        + ", simulated at a pilot's values" * bool(attrs.get("pilot"))
+        + "."
     )
 
 

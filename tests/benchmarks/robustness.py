@@ -11,7 +11,10 @@ from scipy.special import expit
 import pbcm_dask as pb
 from pbcm_dask.binding.kinds import bind
 from pbcm_dask.comparison.simulated_verdicts import Batch
-from pbcm_dask.comparison.verdict import Standard
+from pbcm_dask.comparison.single_trials import PooledTrials
+from pbcm_dask.comparison.verdict import MIN_ADEQUACY, Standard
+from pbcm_dask.criteria.adequacy import adequacy as tested
+from pbcm_dask.criteria.patterns import Trials
 from pbcm_dask.numerics.tiles import quietly_on_one_core
 from pbcm_dask.vocabulary.data import Data
 from tests.examples import MURDOCK_T, MYUNG
@@ -45,7 +48,15 @@ PAIRS = {
     "logistic, Weibull": ([logistic, weibull], np.arange(1.0, 9), 100, ["slope", "shape"]),
     "hyperbolic, floor": ([hyperbolic, decay_to_floor], 2.0 ** np.arange(9), 100, ["k", "k"]),
 }
-FAULTS = ("none", "3% lapses", "dispersion 0.05", "one outlier", "100 times too wide", "beyond")
+FAULTS = (
+    "none",
+    "3% lapses",
+    "dispersion 0.05",
+    "one outlier",
+    "100 times too wide",
+    "beyond",
+    "cut short",
+)
 
 
 def means(model, x, count, rng):
@@ -62,6 +73,9 @@ def synthetic_cell(models, generator, x, trials, parameter, fault, count, rng):
         models[generator] = true.using(**{parameter: (low, low + 100 * (high - low))})
     if fault == "beyond":
         true = true.using(**{parameter: (1.3 * high, 2 * high)})
+    if fault == "cut short":  # the same, but with truths that the design was made for
+        models[generator] = true.using(**{parameter: (low, high / 2)})
+        true = true.using(**{parameter: (0.65 * high, high)})
     p = means(true, x, count, rng)
     if fault == "3% lapses":
         p = 0.97 * p + 0.015
@@ -93,11 +107,68 @@ def verdicts(pairs=PAIRS):
             print(f"{name:20} {fault:20} {shown}", flush=True)
 
 
-def compared(models, x, y, noise, **options):
-    """`compare` on a stack of data sets by (point, data set)."""
-    by, x = np.arange(y.shape[1]).repeat(len(x)), np.tile(x, y.shape[1])
-    options |= {"criteria": (), "replicates": 30, "seed": 1}
-    return pb.compare(models, x=x, y=y.T.ravel(), by=by, noise=noise, **options)
+def _counts(x, trials):
+    return x, pb.Binomial(trials), lambda p, rng: rng.binomial(trials, p) / trials
+
+
+def _measures(x):
+    return x, pb.Gaussian((0.003, 0.3)), lambda p, rng: rng.normal(p, 0.05)
+
+
+LEVELS = np.arange(1.0, 9)
+LAYOUTS = {
+    "8 points of 100 trials": _counts(LEVELS, 100),
+    "24 points of 20 trials": _counts(np.linspace(1, 8, 24), 20),
+    "480 single trials at 8 levels": _counts(np.tile(LEVELS, 60), 1),
+    "240 single trials, all different": _counts(np.arange(240) * 0.618034 % 1 * 7 + 1, 1),
+    "unknown sd, 8 points": _measures(LEVELS),
+    "unknown sd, 5 replicates of 8": _measures(np.tile(LEVELS, 5)),
+}
+
+
+def called_inadequate(model, x, noise, y):
+    """The share of data sets, with single trials pooled as `compare` pools them."""
+    levels, place = np.unique(x, return_inverse=True)
+    trials = [Trials(place, each) for each in y.T] if getattr(noise, "trials", 0) == 1 else []
+    if trials:
+        x, noise = levels, PooledTrials(np.bincount(place))
+        y = np.column_stack([np.bincount(place, each) / noise.trials for each in y.T])
+    with quietly_on_one_core():
+        bound, data = bind(model, pb.Situation(x, noise, pb.Search())), Data.of(y)
+        found = tested(bound, data, pb.Search()(bound, data), 1, MIN_ADEQUACY, trials)
+    return np.mean(found.p_value < MIN_ADEQUACY)
+
+
+def adequacy():
+    print(f"% called inadequate: of {SETS:,} true data sets, and of {SETS // 10} with 10% lapses")
+    for name, (x, noise, sample) in LAYOUTS.items():
+        rng, rates = np.random.default_rng(2), np.zeros(2)
+        for model in logistic, weibull:
+            for column, (count, lapses) in enumerate([(SETS // 2, 0), (SETS // 20, 0.1)]):
+                y = sample((1 - lapses) * means(model, x, count, rng) + lapses / 2, rng)
+                rates[column] += 50 * called_inadequate(model, x, noise, y)
+        print(f"{name:34} {rates[0]:4.1f} {rates[1]:5.0f}", flush=True)
+
+
+def power():
+    print(f"% right for each generator: planned, then by compare on {SETS:,} data sets of each")
+    for name, (models, x, *_) in PAIRS.items():
+        plan = pb.trials_needed(models, x, pb.Binomial(50), power=0.6, seed=1)
+        trials, rng, found = int(plan.trials), np.random.default_rng(3), []
+        for model in models:
+            counts = rng.binomial(trials, means(model, x, SETS, rng))
+            table = {
+                "x": np.tile(x, SETS),
+                "k": counts.T.ravel(),
+                "by": np.arange(SETS).repeat(len(x)),
+            }
+            options = {"x": "x", "counts": "k", "by": "by", "criteria": (), "replicates": 30}
+            result = pb.compare(models, table, noise=pb.Binomial(trials), seed=1, **options)
+            found.append(float((result.winner == model.name).mean()))
+        shown = "   ".join(
+            f"{100 * a:4.1f} {100 * b:4.1f}" for a, b in zip(plan.right.values, found, strict=True)
+        )
+        print(f"{name:20} {trials:5} trials   {shown}", flush=True)
 
 
 if __name__ == "__main__":
