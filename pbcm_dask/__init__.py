@@ -18,6 +18,7 @@ lazy from .fitting.search import Search
 lazy from .planning.best_design import best_design
 lazy from .planning.participants import participants_needed
 lazy from .planning.trials_needed import trials_needed
+lazy from .reading.equations import mpt
 lazy from .reading.pooling import pool_trials
 lazy from .reporting.export import to_csv
 lazy from .reporting.report import report
@@ -60,6 +61,7 @@ __all__ = [
     "hypotheses",
     "model",
     "models",
+    "mpt",
     "open",
     "paper",
     "participants_needed",

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..vocabulary.arrays import Floats
+from ..vocabulary.categories import CategoryChances
 from ..vocabulary.functions import attributes, names, outer_values
 from ..vocabulary.model import Model
 from ..vocabulary.space import Places
@@ -48,7 +49,7 @@ def along_rows(
 def stays_watched(function: Any) -> bool:
     """Whether a function calls nothing but NumPy's elementwise ones, which `Watched` follows."""
     if not isinstance(function, FunctionType):
-        return False
+        return isinstance(function, CategoryChances)  # which is written for batches
     code, found = function.__code__, outer_values(function)
     used = [found.get(name) for name in names(code, "LOAD_GLOBAL", "IMPORT_NAME") | {*found}]
     used += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]

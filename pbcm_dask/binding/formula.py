@@ -7,12 +7,15 @@ import numpy as np
 
 from ..numerics.sobol import sobol
 from ..vocabulary.arrays import Floats, Integers, Keys
+from ..vocabulary.categories import CategoryModel
 from ..vocabulary.data import Data, grouped, padded
 from ..vocabulary.design import Design
 from ..vocabulary.errors import InputError, PbcmError
 from ..vocabulary.losses import SquaredError
 from ..vocabulary.model import Formula, Model
+from ..vocabulary.multinomial import Multinomial
 from ..vocabulary.noise import Likelihood, OwnNoise
+from ..vocabulary.predictors import predictors
 from ..vocabulary.situation import Situation, describe
 from .bound import Diagnosis, Layout
 from .by_level import fast_curves, plain_curves
@@ -51,7 +54,11 @@ class BoundFormula(BoundMeans):
                 f"Runs is a simulator's noise, and {model.name!r} is a formula. "
                 "Binomial(trials) serves both kinds."
             )
-        return Layout(situation.design.points)
+        design, noise = situation.design, situation.noise
+        if isinstance(model, CategoryModel) and isinstance(noise, Multinomial):
+            noise.check_points(design.points)
+            model.check_groups(predictors(model, design), design, noise.members(design.points))
+        return Layout(design.points)
 
     @classmethod
     def probe(cls, model: Model, situation: Situation, values: Floats) -> Floats:

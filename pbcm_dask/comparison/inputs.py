@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from ..binding.responses import shared_responses
+from ..reading.category_defaults import with_defaults
 from ..reading.observations import Observation, observe
 from ..reading.trials import observe_trials
 from ..vocabulary.errors import InputError
@@ -24,6 +25,8 @@ def read_participants(
     block: str | None,
     where: str | None,
 ) -> list[Observation]:
+    if y is None:
+        x, counts, noise = with_defaults(models, data, x, counts, noise)
     also = by_columns(models)
     if noise is None:
         if y is None or counts is not None:

@@ -2,9 +2,11 @@
 
 lazy from .accumulators import CA, LA, LCA, accumulator_outcomes, choice_design
 lazy from .continuous_report import mixture, swap, variable_precision
+lazy from .detection import dual_process, equal_variance, two_high_threshold, unequal_variance
 lazy from .grammar import CC, MILLER_LISTS, PARSER, grammar_design
 lazy from .integration import FLMP, linear_integration
 lazy from .practice import GPE, PPE, PPM2, PPM3, PavlikAnderson, PPM1a
+lazy from .psychometric import cumulative_normal, logistic, weibull
 lazy from .response_times import (
     ballistic,
     diffusion,
@@ -36,12 +38,16 @@ __all__ = [
     "accumulator_outcomes",
     "ballistic",
     "choice_design",
+    "cumulative_normal",
     "diffusion",
+    "dual_process",
     "endpoints_stability",
+    "equal_variance",
     "ex_gaussian",
     "exponential",
     "grammar_design",
     "linear_integration",
+    "logistic",
     "mixture",
     "power",
     "proportional_ballistic",
@@ -50,5 +56,8 @@ __all__ = [
     "shifted_lognormal",
     "stand_in_stability",
     "swap",
+    "two_high_threshold",
+    "unequal_variance",
     "variable_precision",
+    "weibull",
 ]

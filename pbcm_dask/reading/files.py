@@ -48,7 +48,7 @@ def read_file(path: Path, names: Sequence[str]) -> Sheet:
 
 
 def _read_text(content: bytes, source: str, names: Sequence[str]) -> Sheet:
-    lines = io.StringIO(_decode(content, source), newline=None).readlines()
+    lines = io.StringIO(decode(content, source), newline=None).readlines()
     headers = {
         separator: _header(_parse(lines, separator, source, strict=False), names)
         for separator in _separators(lines[: MOST_LINES_ABOVE_HEADER + 1], names)
@@ -80,7 +80,7 @@ def _read_text(content: bytes, source: str, names: Sequence[str]) -> Sheet:
     return replace(table, separator=separator, short_rows=short_rows)
 
 
-def _decode(content: bytes, source: str) -> str:
+def decode(content: bytes, source: str) -> str:
     found = chardet.detect(content, max_bytes=MOST_BYTES, include_encodings=_ENCODINGS)
     try:
         return content.decode(found["encoding"] or "")

@@ -1,13 +1,15 @@
 """Multinomial noise."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
 
-from .arrays import Floats
-from .data import summed
+from .arrays import Floats, Integers
+from .data import grouped, summed
 from .errors import InputError
 from .noise import EDGE, Proportions, column
 
@@ -64,9 +66,8 @@ class Multinomial(Proportions):
 
     def normalise(self, prediction: Floats) -> Floats:
         shares = np.maximum(prediction, EDGE)
-        for rows, _ in self._each_group(len(shares)):
-            group = shares[rows]
-            shares[rows] = group / summed(group)
+        for rows in _runs(self._key):
+            shares[rows] /= summed(shares[rows])
         return shares
 
     def observations(self, points: int) -> float:
@@ -93,7 +94,26 @@ class Multinomial(Proportions):
         p = np.maximum(mean, EDGE)
         return column(self.trials) * np.log(p), column(self.trials) * p
 
+    def members(self, points: int) -> Sequence[Integers]:
+        """The points of each group."""
+        return [np.arange(points)] if self.groups is None else _members(self._key)
+
+    @property
+    def _key(self) -> bytes:
+        return b"" if self.groups is None else self.groups.astype(np.int64).tobytes()
+
     def _each_group(self, points: int) -> list[tuple[np.ndarray, np.ndarray]]:
-        groups = np.zeros(points, int) if self.groups is None else self.groups
-        rows = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
-        return [(each, np.broadcast_to(self.trials, points)[each]) for each in rows]
+        trials = np.broadcast_to(self.trials, points)
+        return [(rows, trials[rows]) for rows in self.members(points)]
+
+
+@lru_cache(maxsize=64)
+def _members(groups: bytes) -> list[Integers]:
+    return [rows for _, rows in grouped(np.frombuffer(groups, np.int64))]
+
+
+@lru_cache(maxsize=64)
+def _runs(groups: bytes) -> list[Integers | slice]:
+    """The members as slices where they stand together, which spares two copies."""
+    each = _members(groups)
+    return [slice(r[0], r[-1] + 1) if np.ptp(r) < len(r) else r for r in each] or [slice(None)]
