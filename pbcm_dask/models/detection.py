@@ -48,7 +48,7 @@ def unequal_variance(ratings: int = 2) -> CategoryModel:
     >>> pb.models.unequal_variance(4).parameters
     ('d', 'sd', 'c1', 'c2', 'c3')
     """
-    sd = Prior(stats.lognorm(0.4, scale=1.25), fit=(0.1, 30))
+    sd = Prior(stats.lognorm(0.4, scale=1.25), fit=(0.001, 30))
     return _detection(unequal_variance, ratings, sd=sd)
 
 
