@@ -8,6 +8,7 @@ import numpy as np
 
 from ..binding.bound import BoundModel
 from ..numerics.sobol import sobol
+from ..vocabulary.arrays import Flags
 from ..vocabulary.data import Data
 from .polish import Misfit, polish
 from .roughness import roughness
@@ -21,6 +22,8 @@ class Hazards:
         self.traps = found is not None and _one_start_fails(*found)
         """Whether one start fails on some noiseless data, as with a period."""
         self.roughness = roughness(bound)
+        self.matters = bound.present & ~_idle(bound)[:, None]
+        """By (parameter, design). Where nothing depends on a parameter, its flatness hides none."""
 
     @cached_property
     def crowded(self) -> BoundModel:
@@ -40,6 +43,20 @@ def hazards_of(bound: BoundModel) -> Hazards:
     if bound not in _known:
         _known[bound] = Hazards(bound)
     return _known[bound]
+
+
+def _idle(bound: BoundModel) -> Flags:
+    """Parameters that change no prediction, as a factor does that a Multinomial scales away."""
+    unit = sobol(len(bound.space), 64, 1)
+
+    def same(flipped: Flags) -> bool:
+        means = bound.predict(bound.space.at(np.where(flipped[:, None], 1 - unit, unit)), data)
+        return bool((np.abs(means - data.y) <= 1e-13 * np.abs(means)).all())
+
+    found = None if len(bound.points) > 1 else bound.noiseless(bound.space.at(unit))
+    if found is None or (data := found[1]).size < unit.shape[1]:
+        return np.zeros(len(unit), bool)
+    return np.array([*map(same, np.eye(len(unit), dtype=bool))])
 
 
 def _one_start_fails(bound: BoundModel, data: Data) -> bool:

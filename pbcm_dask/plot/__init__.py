@@ -6,6 +6,7 @@ lazy from .distributions import differences
 lazy from .estimates import parameters
 lazy from .groups import contrast, intervals, population
 lazy from .rates import accuracy, confusion
+lazy from .ratings import roc
 
 __all__ = [
     "accuracy",
@@ -15,6 +16,6 @@ __all__ = [
     "differences",
     "fits",
     "intervals",
-    "parameters",
+    "parameters", "roc",
     "population",
 ]
