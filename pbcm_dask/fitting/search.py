@@ -91,7 +91,10 @@ class Search(Fitter):
         margin = (3 * (lowest - found.total) + 2 * noise) * self.effort**2
         hard = try_also(surprising(least, where, values, found, found.total + margin), starts, 0.1)
         hard |= degenerate(
-            found.curvature, bound.space.box[2], 0.3 * noise, hazards_of(bound).matters.T[data.design]
+            found.curvature,
+            bound.space.box[2],
+            0.3 * noise,
+            hazards_of(bound).matters.T[data.design],
         )
         hard |= traps or self.effort > 1
         hard &= best.misfit(found.total) > 1e-12 * best.misfit(lowest) / self.effort**4

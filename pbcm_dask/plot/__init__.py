@@ -16,6 +16,7 @@ __all__ = [
     "differences",
     "fits",
     "intervals",
-    "parameters", "roc",
+    "parameters",
+    "roc",
     "population",
 ]
