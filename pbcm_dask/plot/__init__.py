@@ -17,6 +17,6 @@ __all__ = [
     "fits",
     "intervals",
     "parameters",
-    "roc",
     "population",
+    "roc",
 ]

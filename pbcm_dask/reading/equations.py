@@ -167,7 +167,7 @@ def _identifier(name: str) -> str:
 
 def _restricted(model: CategoryModel, text: str) -> CategoryModel:
     """As in MPTinR, all the names of an equality take the last one's value."""
-    orders, restricted = [], set()
+    orders, restricted = [], set[str]()
     for line in _lines(text).values():
         signs, parts = {*re.findall("[=<>]", line)}, re.split(r"\s*[=<>]\s*", line)
         *names, last = map(_identifier, parts)

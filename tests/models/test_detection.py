@@ -60,7 +60,9 @@ def test_another_number_of_ratings_is_refused():
 def test_the_roc_shows_cumulative_rates():
     rivals = [models.unequal_variance(3), models.dual_process(3)]
     synthetic = [10, 30, 60, 25, 15, 10]
-    result = pb.compare(rivals, x=rivals[0].categories, counts=synthetic, replicates=30, seed=1)
+    result = pb.compare(
+        rivals, x=rivals[0].categories, counts=synthetic, criteria=[], replicates=30, seed=1
+    )
     first, _, data = pb.plot.roc(result, Figure().subplots()).lines[:3]
     np.testing.assert_allclose(data.get_xydata(), [[0.5, 0.9], [0.2, 0.6]])
     np.testing.assert_allclose(first.get_xydata(), [[0, 0], [0.2, 0.6], [0.5, 0.9], [1, 1]], 1e-4)

@@ -113,5 +113,5 @@ def test_broeder_and_schuetz_give_mptinrs_figures(reference_data):
     own = summed.sel(model="free")
     np.testing.assert_allclose(own.estimate.sel(parameter=["Do", "Dn"]), [0.5561, 0.445], atol=1e-4)
     # Theirs is a Wald interval.
-    interval = own[["estimate_low", "estimate_high"]].sel(parameter="Do").to_array()
+    interval = own[["estimate_low", "estimate_high"]].sel(parameter="Do").to_dataarray()
     np.testing.assert_allclose(interval, [0.5102, 0.6021], atol=0.008)
