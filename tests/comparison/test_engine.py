@@ -90,7 +90,7 @@ def test_a_model_that_learns_keeps_its_trials_in_order():
 
 def test_a_group_shares_one_cross_fit_but_each_person_has_their_own_penalties(synthetic_trials):
     criteria = ["mdl", "nml"]
-    table = synthetic_trials.drop(synthetic_trials.query("participant == 1").index[::3])
+    table = synthetic_trials.drop(synthetic_trials.query("participant == 1").index[::6])
     group = compare(table, criteria=criteria)
     assert group.sizes["design"] == 1
     for who in 1, 2:
@@ -102,7 +102,7 @@ def test_a_group_shares_one_cross_fit_but_each_person_has_their_own_penalties(sy
             noise=pb.Binomial(1),
             criteria=criteria,
         )
-        np.testing.assert_allclose(group.score.sel(participant=who), alone.score.T, atol=0.12)
+        np.testing.assert_allclose(group.score.sel(participant=who), alone.score.T, atol=0.08)
 
 
 def test_the_shared_cross_fit_draws_on_everyones_design():

@@ -113,3 +113,9 @@ def test_the_floor_of_a_beta_binomial_is_its_best_likelihood():
     )
     best = stats.betabinom.logpmf(counts, [[100], [100], [7]], 9 * p, 9 - 9 * p).max(axis=0)
     assert noise.report(noise.floor(data), data) == pytest.approx(-best.sum(axis=0), abs=1e-5)
+
+
+def test_a_beta_binomial_has_scipys_variance():
+    size = 1 / 0.1 - 1
+    exact = stats.betabinom(40, 0.3 * size, 0.7 * size).var() / 40**2
+    assert pb.Binomial(40, 0.1).variance(np.array([[0.3]])) == pytest.approx(exact)
