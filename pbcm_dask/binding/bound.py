@@ -216,6 +216,10 @@ class BoundModel(ABC):
         total, _, matrix = self.quadratic(values, data)
         return np.where(np.isfinite(total), matrix, np.nan)
 
+    def prior_sample(self) -> Floats:
+        """Data sets from the prior that are at hand already, one to a row."""
+        return np.empty((0, self.points.max()))
+
     def near(self, values: Floats, rng: np.random.Generator) -> Floats:
         """Truths that these estimates could stand for."""
         return values

@@ -78,6 +78,11 @@ class BoundSimulator(BoundMeans):
             return self.under(lambda each: _HalfCounted(each.noise.trials))
         return self
 
+    def prior_sample(self) -> Floats:
+        if self._table is None or self.space.drawn_from is not None:
+            return super().prior_sample()
+        return self._table.means.T[self._table.valid]
+
     def near(self, values: Floats, rng: np.random.Generator) -> Floats:
         """An estimate is a row of the table, but no real truth is: move off it."""
         if self._table is None or not len(values):

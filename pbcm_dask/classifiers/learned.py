@@ -28,10 +28,11 @@ class Cases(NamedTuple):
     """The log marginal likelihood, or NaN."""
     y: Floats | None = None
     """The data themselves, by (data set, point)."""
+    network: Floats | None = None
+    """Log probabilities from a network that was trained on other data."""
 
     def take(self, rows: Any) -> Self:
-        y = None if self.y is None else self.y[rows]
-        return type(self)(self.loss[rows], self.estimate[rows], self.evidence[rows], y)
+        return type(self)(*(None if each is None else each[rows] for each in self))  # type: ignore[arg-type]
 
     @property
     def fitted(self) -> Flags:
@@ -43,8 +44,9 @@ class Learned:
     """Bayes's rule where every model has a marginal likelihood, and otherwise extra trees.
 
     One forest sees the losses, their differences and ratios, and the fitted parameters. A second
-    sees the shape of the data. The weights of the two are fitted to out-of-bag votes, which also
-    calibrates the probabilities.
+    sees the shape of the data. In `compare`, a network that learned from the simulators' whole
+    tables joins them. Their weights are fitted to out-of-bag votes, which also calibrates the
+    probabilities.
 
     Parameters
     ----------
@@ -80,7 +82,7 @@ class Learned:
             shapes = Shapes.of(cases.y)
             forest, votes = _grow(shapes.features(cases.y), generator, self.trees // 2)
             opinions, on_data = [*opinions, _log_odds(votes, counts)], (shapes, forest)
-        weights = _pool(np.stack(opinions, axis=-1), np.log(counts), generator)
+        weights = _pool(np.stack(opinions + _network(cases), axis=-1), np.log(counts), generator)
         return Trained(counts, on_fits, on_data, weights)
 
 
@@ -116,7 +118,13 @@ class Trained:
         if self.on_data and cases.y is not None:
             shapes, forest = self.on_data
             votes.append(forest.votes(shapes.features(cases.y)))
-        return np.stack([_log_odds(each, self.counts) for each in votes], axis=-1) @ self.weights
+        opinions = [_log_odds(each, self.counts) for each in votes]
+        return np.stack(opinions + _network(cases), axis=-1) @ self.weights
+
+
+def _network(cases: Cases) -> list[Floats]:
+    """Beyond its training data a network is sure without reason, so its say is limited."""
+    return [] if cases.network is None else [np.maximum(cases.network, -8)]
 
 
 def _grow(features: Floats, generator: Integers, trees: int) -> tuple[_Forest, Floats]:

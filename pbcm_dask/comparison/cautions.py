@@ -121,6 +121,12 @@ def about_verdict(result: xr.Dataset) -> Iterator[str]:
             f"{dropped} missing {'observation was' if dropped == 1 else 'observations were'} "
             "dropped, with any trial count."
         )
+    if "still_rising" in result and result.still_rising.any():
+        runs = int(result.simulations.where(result.still_rising).max())
+        yield (
+            f"The rule was still improving at {runs:,} runs of each model, where its budget "
+            f"ended. Its probabilities hold, but fit=Search(budget={4 * runs}) could sharpen them."
+        )
     if failed := int(result.failed.max()):
         yield (
             f"{failed:,} fits of simulated data failed. They trained no rule, and count as "

@@ -28,7 +28,7 @@ from .labelling import of_participants, of_simulations
 from .observed import SIZES, examine
 from .own_response import refuse_own_response
 from .populations import with_hierarchy
-from .rule_records import held_out
+from .rule_records import held_out, with_network
 from .samples import Sample, samples_of
 from .single_trials import pooled_trials
 from .verdict import MIN_ADEQUACY, MIN_PROBABILITY, Standard, as_prior
@@ -160,7 +160,9 @@ def compare(
     planned = plan(models, grid, replicates, seed, criteria, store, reuse, chunk, observed=observed)
 
     computed = run(
-        planned.dataset(), sys.stderr.isatty() if progress is None else progress, patience
+        planned.dataset(with_tables=True),
+        sys.stderr.isatty() if progress is None else progress,
+        patience,
     )
     if planned.store and (result := conclusion_of(planned.store)) is not None:
         return result
@@ -189,6 +191,9 @@ def _decided(
     parts, simulations = [], []
     for number, sample in enumerate(samples):
         own = computed.isel(design=number, drop=True)
+        if "evidence" not in own and situation.informed_by is None:
+            bounds = planned.bound_models((number,), own.get("table_rows"))
+            own = with_network(own, bounds, sample.data, planned.study.seed)
         found = described.assign(of_participants(own, sample.members, sample.data))
         found = standard.decide(found.assign(design_number=number))
         parts.append(found.assign_coords(participant=sample.numbers))

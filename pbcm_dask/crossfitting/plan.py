@@ -47,7 +47,7 @@ class Plan(Job):
     def tables(self) -> dict[str, TablePlan]:
         return tables_of(self.situations)
 
-    def dataset(self) -> xr.Dataset:
+    def dataset(self, with_tables: bool = False) -> xr.Dataset:
         study, token = self.study, self._token
         shape = tuple(self.manifest.sizes[factor] for factor in self.factors)
         nodes = {index: DataNode(None, planned) for index, planned in self.situations.items()}
@@ -63,15 +63,20 @@ class Plan(Job):
             )
             inputs = (lazy[each] for each in step.inputs)
             lazy[name] = study.cells(name).lazy(token, situations, table, *inputs)
+        if with_tables and self.tables:
+            lazy["table"] = Lazy(self._parts(), ("table", "part"))
         return self.attach(as_dataset(self.manifest, lazy))
 
-    def bound_models(self, index: Index = ()) -> list[BoundModel]:
-        """Each model in one situation, exactly as the tasks see it."""
+    def bound_models(self, index: Index = (), rows: Any = None) -> list[BoundModel]:
+        """Each model in one situation, as the tasks see it. `rows` are computed `table_rows`."""
         planned = self.situations[index]
 
         def table(plan: TablePlan) -> Table:
-            parts = self._parts().to_delayed()[self._numbers[plan.name]]
-            return _assemble(plan, planned, dask.compute(*parts))
+            number = self._numbers[plan.name]
+            if rows is None:
+                return _assemble(plan, planned, dask.compute(*self._parts().to_delayed()[number]))
+            parts = list(np.asarray(rows)[number, :, : plan.part_size])
+            return plan.assemble(parts, planned.situation.design, planned.layout.points)
 
         each = zip(self.study.models, planned.tables, strict=True)
         return [

@@ -20,7 +20,7 @@ def among(fits: Cell, models: list[int], replicates: slice) -> Cell:
     """One situation's arrays by (generator, fitter, replicate), cut to some of each."""
     cut = {
         name: fits[name][:, :, replicates][np.ix_(models, models)]
-        for name in fits.keys() & {"loss", "estimate", "evidence", "score"}
+        for name in fits.keys() & {"loss", "estimate", "evidence", "score", "network"}
     }
     cut |= {name: fits[name][models, replicates] for name in fits.keys() & {"y"}}
     return cut | {name: fits[name][models] for name in fits.keys() & {"mdl_penalty"}}
@@ -86,9 +86,9 @@ def train(rule: Learned, known: Cell) -> Trained:
 def cases(fits: Cell) -> Cases:
     evidence = fits.get("evidence", np.full_like(fits["loss"], np.nan))
     y = np.concatenate(fits["y"]) if "y" in fits else None
-    return Cases(
-        _by_data_set(fits["loss"]), _by_data_set(fits["estimate"]), _by_data_set(evidence), y
-    )
+    network = _by_data_set(fits["network"]) if "network" in fits else None
+    loss, estimate = _by_data_set(fits["loss"]), _by_data_set(fits["estimate"])
+    return Cases(loss, estimate, _by_data_set(evidence), y, network)
 
 
 def merit(criterion: str, fits: Cell, criteria: list[str]) -> Floats:

@@ -23,10 +23,14 @@ class Fitter(ABC):
     """The size of the table, rounded up to a power of 2."""
     over: Any = None
     """A larger `x` on which to make a simulator's table, so that several designs can share it."""
+    budget: int | None = None
+    """The most runs of each simulator from which `compare` learns its rule."""
 
     def __post_init__(self) -> None:
         if self.rows is not None:
             whole("rows", self.rows, 2, MOST_ROWS)
+        if self.budget is not None:
+            whole("budget", self.budget, 1, MOST_ROWS)
         if self.over is not None:
             object.__setattr__(self, "over", as_design(self.over))
 
