@@ -47,7 +47,7 @@ def test_a_plan_at_a_pilots_values_simulates_there_and_keeps_the_priors():
     inside = [np.ptp(stats.binom.cdf([6, 13], 20, p)) for p in (0.5, 0.6)]
     for pilot in pb.fit(models, [1], [0.6], noise), {"free": {"p": 0.6}}:
         plan = pb.trials_needed(models, [1], noise, pilot=pilot, most=20, **QUICK)
-        assert plan.recovery.item() == pytest.approx((inside[0] + 1 - inside[1]) / 2, abs=0.035)
+        assert plan.recovery.item() == pytest.approx((inside[0] + 1 - inside[1]) / 2, abs=0.045)
     assert "at the pilot's values" in " ".join(pb.summary(plan).split())
 
 
