@@ -2,6 +2,8 @@
 
 # Names are imported on first use: `pbcm --help` need not wait for Dask.
 lazy from . import classifiers, distributions, models, paper, plot
+lazy from .agents.agent import agent, softmax
+lazy from .agents.task import task
 lazy from .clusters.cluster import cluster
 lazy from .comparison.compare import compare
 lazy from .comparison.contrast import contrast
@@ -49,6 +51,7 @@ __all__ = [
     "Same",
     "Search",
     "Situation",
+    "agent",
     "best_design",
     "classifiers",
     "cluster",
@@ -72,7 +75,9 @@ __all__ = [
     "run",
     "simulate",
     "simulator",
+    "softmax",
     "summary",
+    "task",
     "to_csv",
     "trials_needed",
 ]

@@ -231,6 +231,10 @@ class BoundModel(ABC):
     def diagnose(self) -> Diagnosis:
         return Diagnosis(self.path)
 
+    def obstacle(self, simulated: bool) -> str:
+        """The line that stopped it from compiling, for fits or also for simulations, if known."""
+        return ""
+
     # The design
 
     @cached_property

@@ -3,19 +3,17 @@
 import warnings
 from collections.abc import Callable, Mapping
 from threading import Lock
-from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core.errors import NumbaWarning
 from numpy.typing import NDArray
-from scipy.special import expit
 
+from ..numerics.callees import with_callees
 from ..numerics.sobol import sobol
 from ..vocabulary.arrays import Floats
 from ..vocabulary.digests import digest
-from ..vocabulary.functions import is_library, rebuilt
 from ..vocabulary.model import Model
 from ..vocabulary.sources import normalised_source
 from ..vocabulary.space import Places
@@ -78,22 +76,12 @@ def compiled(
 def _loop(model: Model, names: list[str], fixed: tuple[Any, ...], places: Places) -> Loop:
     arguments = [f"{name}=fixed[{i}]" for i, name in enumerate(names)]
     arguments += [f"{name}=own[places[{i}]]" for i, name in enumerate(places)]
-    scope = {"function": _with_callees(model.function)}
+    scope = {"function": with_callees(model.function, _compile)}
     exec(_LOOP.format(arguments=", ".join(arguments)), scope)
     loop: Loop = _compile(scope["loop"])
     with warnings.catch_warnings(action="ignore", category=NumbaWarning):
         loop(fixed, (*places.values(), None), np.empty((0, 0)), np.empty((0, 0)))
     return loop
-
-
-def _with_callees(value: Any) -> Any:
-    """Compile a plain function together with the plain functions that it calls."""
-    if value is expit:
-        return _compile(lambda x: 1 / (1 + np.exp(-x)))
-    value = value.function if isinstance(value, Model) else value
-    if not isinstance(value, FunctionType) or is_library(value.__module__):
-        return value
-    return _compile(rebuilt(value, _with_callees))
 
 
 def _read_only(column: NDArray[Any]) -> NDArray[Any]:

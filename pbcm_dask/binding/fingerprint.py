@@ -40,7 +40,7 @@ def fingerprint(model: Model, situations: Sequence[Situation]) -> dict[str, Any]
 
 def design_key(situation: Situation) -> str:
     runs = describe(situation.noise.runs) if situation.noise else None
-    return f"{situation.design.key[:16]}, {runs}"
+    return ", ".join([situation.design.key[:16], str(runs), *situation.script])
 
 
 def outputs(model: Model, situation: Situation, probes: int = PROBES) -> Outputs:

@@ -7,13 +7,14 @@ from ..vocabulary.model import Model, in_study
 from ..vocabulary.noise import NEEDS_NOISE
 from ..vocabulary.predictors import check_matches
 from ..vocabulary.situation import Situation
+from .agent import BoundAgent
 from .bound import BoundModel, Layout
 from .distribution import BoundDistribution
 from .formula import BoundFormula
 from .simulator import BoundSimulator
 from .table import Table, table_places
 
-KINDS: tuple[type[BoundModel], ...] = (BoundFormula, BoundDistribution, BoundSimulator)
+KINDS: tuple[type[BoundModel], ...] = (BoundAgent, BoundFormula, BoundDistribution, BoundSimulator)
 
 
 def kind_of(model: Model, situation: Situation) -> type[BoundModel]:

@@ -10,6 +10,7 @@ lazy from ..vocabulary.gaussian import Gaussian
 lazy from ..vocabulary.multinomial import Multinomial
 lazy from ..vocabulary.noise import Runs
 lazy from ..vocabulary.poisson import Poisson
+lazy from .loading import load_task
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -22,9 +23,11 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="predictors, as COLUMN, PREDICTOR=COLUMN or, in a wide table, PREDICTOR=1,3,6",
     )
-    response = data.add_mutually_exclusive_group(required=True).add_argument
+    response = data.add_mutually_exclusive_group().add_argument
     response("--y", nargs="+", metavar="COLUMN", help="responses, on the models' scale")
     response("--counts", nargs="+", metavar="COLUMN", help="counts, instead of proportions")
+    add("--task", help="for agents: a built-in name or file.py:name. --x then only renames")
+    add("--block", nargs="+", metavar="COLUMN", help="restart the agents in each block")
     add("--by", metavar="COLUMN", help="treat each participant apart")
     add("--where", metavar="TEST", help="rows to keep, as in \"phase == 'test' and rt > 0.2\"")
     add(
@@ -60,6 +63,15 @@ def data_arguments(options: argparse.Namespace) -> dict[str, Any]:
     x = {name.partition("=")[0]: name.split("=", 1)[-1] for name in options.x or ()}
     x = {k: v.split(",") if is_wide and "," in v else v for k, v in x.items()}
     given = {"data": options.file, "x": x, "y": y, "by": options.by, "where": options.where}
+    if options.task:
+        unused = "counts", "pool", "trials", "sd", "poisson", "runs", "dispersion", "groups"
+        if found := [name for name in unused if getattr(options, name) not in (None, False)]:
+            raise InputError(f"--task cannot go with --{found[0]}.")
+        return given | {"task": load_task(options.task), "block": options.block}
+    if options.block:
+        raise InputError("--block needs --task.")
+    if not (y or counts):
+        raise InputError("One of --y, --counts and --task is required.")
     noises = options.trials, options.sd, options.runs, options.groups, options.dispersion
     if y and not options.poisson and all(each is None for each in (*noises, options.pool)):
         return given | {"noise": None}  # the models must return a distribution

@@ -10,15 +10,25 @@ from typing import Any
 import cloudpickle
 
 from .. import models
+from ..agents.task import Task
 from ..vocabulary.errors import InputError
 from ..vocabulary.model import Model
 
 
 def load_model(name: str) -> Model:
     """A built-in model's name, or `file.py:name`."""
+    return _load(name, Model)
+
+
+def load_task(name: str) -> Task:
+    return _load(name, Task)
+
+
+def _load[T](name: str, kind: type[T]) -> T:
+    word = kind.__name__.lower()
     file, _, name = name.rpartition(":")
     known = {
-        k: v for k, v in (load_file(file) if file else _built_in()).items() if isinstance(v, Model)
+        k: v for k, v in (load_file(file) if file else _built_in()).items() if isinstance(v, kind)
     }
     matches = (
         [known[name]]
@@ -26,9 +36,9 @@ def load_model(name: str) -> Model:
         else [v for k, v in known.items() if k.lower() == name.lower()]
     )
     if len(matches) != 1:
-        advice = "Decorate it with @pb.model." if file else "Name your own as file.py:name."
+        advice = f"Decorate it with @pb.{word}." if file else "Name your own as file.py:name."
         raise InputError(
-            f"There is no model {name!r} {f'in {file}' if file else 'built in'}. "
+            f"There is no {word} {name!r} {f'in {file}' if file else 'built in'}. "
             f"Found: {', '.join(known) or 'none'}. {advice}"
         )
     return matches[0]

@@ -13,7 +13,7 @@ from ..vocabulary.model import CANNOT_SAY
 from .group import about_populations, of_best
 
 _UNUSUAL = 0.05
-_DIAGNOSES = ("path", "clipped", "undefined", "coarseness")
+_DIAGNOSES = ("path", "clipped", "undefined", "coarseness", "obstacle")
 _SLOW_PATHS = {
     "compiled": "cannot take a batch, so Numba compiled it to run once per parameter set: a "
     "slower path than batched NumPy, with the same result",
@@ -46,6 +46,8 @@ def about_models(result: xr.Dataset) -> Iterator[str]:
         model = {k: v.values.take(number, v.dims.index("model")) for k, v in diagnoses.items()}
         for path in sorted(_SLOW_PATHS.keys() & set(np.ravel(model["path"]))):
             yield f"{name} {_SLOW_PATHS[path]}."
+        for obstacle in _obstacles(model.get("obstacle", "")):
+            yield f"What slowed {name}: {obstacle}."
         if share := _largest(model["clipped"]):
             yield (
                 f"{name} predicts impossible values in {_percent(share)} of its prior (its "
@@ -62,6 +64,19 @@ def about_models(result: xr.Dataset) -> Iterator[str]:
                 f"{ratio:.1f} times as far from the table as from each other. "
                 "Try fit=Search(effort=4)."
             )
+
+
+def in_letters(codes: np.ndarray) -> str:
+    """Text that a stage keeps as UTF-8."""
+    return codes.astype("u1").tobytes().rstrip(b"\0").decode(errors="ignore")
+
+
+def _obstacles(given: ArrayLike) -> list[str]:
+    found = np.asarray(given)
+    texts = (
+        map(in_letters, found.reshape(-1, found.shape[-1])) if found.dtype == "u1" else found.flat
+    )
+    return sorted({str(text).rstrip(".") for text in texts if text})
 
 
 def on_bound(result: xr.Dataset) -> xr.Variable:

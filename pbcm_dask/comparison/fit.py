@@ -118,6 +118,8 @@ def fit(
         )
     situation = bounds[0][0].situation
     result = describe_models([bound.model for bound in bounds[0]], situation.design, **variables)
+    if any(obstacles := [bound.obstacle(simulated=False) for bound in bounds[0]]):
+        result["obstacle"] = "model", obstacles
     result = result.assign_coords(criterion=list(criteria)) if criteria else result
     result.attrs |= {"result": "fit", "seed": seed, "loss": situation.loss}
     result.attrs |= {"noise": describe(noise), "fit": describe(situation.fit)}

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from ..agents.agent import Agent
 from ..binding.responses import shared_responses
 from ..reading.category_defaults import with_defaults
 from ..reading.observations import Observation, observe
+from ..reading.sessions import observe_sessions
 from ..reading.trials import observe_trials
 from ..vocabulary.errors import InputError
 from ..vocabulary.model import Model, by_columns
@@ -25,6 +27,12 @@ def read_participants(
     block: str | None,
     where: str | None,
 ) -> list[Observation]:
+    if task is not None:
+        if not all(each is None for each in (y, counts, noise)):
+            raise InputError("A task names the responses, so leave out y, counts and noise.")
+        return observe_sessions(models, task, data, x, by, block, where)
+    if block is not None or any(isinstance(model, Agent) for model in models):
+        raise InputError("Agents and block= need a task, as in task=pb.models.bandit.")
     if y is None:
         x, counts, noise = with_defaults(models, data, x, counts, noise)
     also = by_columns(models)

@@ -13,6 +13,7 @@ from ..vocabulary.arrays import Floats
 from ..vocabulary.data import Data
 from ..vocabulary.design import Design
 from ..vocabulary.situation import describe
+from .cautions import in_letters
 from .observed import curve_steps
 from .rule_records import choices_and_records
 from .single_trials import Participant
@@ -49,6 +50,8 @@ def of_participants(computed: xr.Dataset, members: Sequence[Participant], data: 
     )
     for name in "clipped", "undefined", "coarseness":
         found[name] = "model", fits.get(name, np.nan * fits.path).values
+    if "obstacle" in fits:
+        found["obstacle"] = "model", [in_letters(each) for each in fits.obstacle.values]
     found = found.drop_vars("step").assign(_given(members))
     found = found.assign_coords(pair=list(pairs), point=np.arange(predictions.shape[1]))
     return found.transpose("participant", "criterion", "generator", "model", ...).drop_attrs()

@@ -11,6 +11,7 @@ from ..binding.kinds import bind, layout_of
 from ..fitting.generation import Draw, generate
 from ..numerics.tiles import quietly_on_one_core
 from ..vocabulary.arrays import Floats
+from ..vocabulary.design import BLOCK
 from ..vocabulary.errors import InputError, whole
 from ..vocabulary.model import Model, as_models, in_study
 from ..vocabulary.noise import Noise
@@ -28,6 +29,7 @@ def simulate(
     noise: Noise | None = None,
     *,
     task: Any = None,
+    block: str | None = None,
     parameters: Mapping[str, Any] | None = None,
     participants: int = 1,
     seed: int | None = None,
@@ -43,6 +45,8 @@ def simulate(
         For a formula or a simulator.
     task : task, optional
         For an agent.
+    block : str, optional
+        The column of `x` at whose every change the agent and the task restart.
     parameters : dict, optional
         A number, or a distribution from which each participant draws. A parameter that is not
         given is drawn from its prior. One that varies by a column is named as ``"slope[drug]"``,
@@ -63,7 +67,7 @@ def simulate(
     >>> list(table.columns)
     ['participant', 't', 'y', 'a']
     """
-    situation, seed = Situation(x, noise, task=task), settle_seed(seed)
+    situation, seed = Situation(x, noise, task=task, block=block), settle_seed(seed)
     (model,) = in_study(as_models(model), situation.designs)
     points, draw = layout_of([model], situation).points, drawing(model, parameters or {})
     whole("The number of rows", whole("participants", participants) * points, 1, MOST_ROWS)
@@ -75,6 +79,9 @@ def simulate(
     table: dict[str, Any] = {"participant": np.arange(1, participants + 1).repeat(points)}
     table |= {name: np.tile(column, participants) for name, column in design.items()}
     table |= {name: column.T.ravel() for name, column in data.columns.items()}
+    if task is not None:
+        table |= {name: task.spelled(name, table[name]) for name in data.columns}
+        table.pop(BLOCK, None)
     if clash := [name for name in model.parameters if name in table]:
         raise InputError(f"The table would have two columns {clash[0]!r}. Rename the parameter.")
     frame = pd.DataFrame(

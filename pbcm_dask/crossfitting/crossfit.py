@@ -118,6 +118,7 @@ def plan(
     criteria = as_criteria(criteria)
     factors, situations = _situations(grid)
     fitters = in_study(fitters, [design for each in situations for design in each.designs])
+    send_whole(each.task.function for each in situations if each.task)
     earlier = [place for place in (store, reuse) if place is not None and exists(place)]
     if seed is None and earlier:
         seed = Store.at(earlier[0])[1].study.get("seed")
@@ -222,10 +223,12 @@ def _planned(
     observed: Observed | None,
 ) -> dict[Index, PlannedSituation]:
     planned, validates = {}, any(name.startswith("cv") for name in criteria)
-    checked: dict[tuple[str, str], tuple[Layout, bool]] = {}
+    checked: dict[tuple[str, ...], tuple[Layout, bool]] = {}
     for number, index in enumerate(np.ndindex(*map(len, factors.values()))):
         situation = situations[number]
-        if (key := (situation.record["x"], situation.record["noise"])) not in checked:
+        if (
+            key := (situation.record["x"], situation.record["noise"], *situation.script)
+        ) not in checked:
             learn = (kind_of(model, situation).learns(model, situation.design) for model in models)
             checked[key] = layout_of(models, situation), validates and any(learn)
         layout, by_time = checked[key]
@@ -280,11 +283,14 @@ def _manifest(
     # that generate the data.
     from_priors = all(each.situation.informed_by is None for each in planned.values())
     evidence = from_priors and all(model.has_likelihood for model in models)
+    if tasks := any(each.situation.task for each in planned.values()):
+        sizes["letter"] = 200
     variables = {
         "data": ["truth", "y"] + ["recorded"] * (len(columns) > 1),
         "fit": ["loss", "estimate"],
         "profile": ["path", "clipped", "undefined"]
         + ["coarseness"] * bool(tables)
+        + ["obstacle"] * tasks
         + ["mdl_penalty"] * ("mdl" in criteria),
         "score": ["evidence"] * evidence + ["score", "score_error"] * bool(criteria),
     }

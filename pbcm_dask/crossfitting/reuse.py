@@ -13,7 +13,7 @@ from ..storage.schema import VARIABLES, Cell, Index, Stage
 from ..storage.store import Location, Store
 from ..vocabulary.errors import StoreError
 
-_SETTLES_DATA = ("x", "noise", "informed_by")
+_SETTLES_DATA = ("x", "noise", "informed_by", "task")
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class EarlierStore:
             fitter = old.labels["fitter"].index(model)
             for place, record in places.get(_experiment(situation), []):
                 if record == situation and (cell := self.store.load(theirs, (*place, fitter))):
-                    return {name: values.reshape(()) for name, values in cell.items()}
+                    return {name: values[(0,) * (len(place) + 1)] for name, values in cell.items()}
         return None
 
     def _run(self, stage: Stage, index: Index, wanted: range) -> Cell | None:

@@ -90,6 +90,9 @@ def _profile(request: Request) -> dict[str, Any]:
         return kept
     found = request.bound.diagnose()
     profile = found._asdict() | {"path": PATHS.index(found.path)}
+    if "obstacle" in request.stage.variables:
+        words = request.bound.obstacle(simulated=True).encode()
+        profile["obstacle"] = np.frombuffer(words, "u1")[: request.stage.sizes["letter"]]
     if "mdl" in request.study.criteria and model.has_likelihood:
         with suppress(Withheld):
             profile["mdl_penalty"] = fisher_penalty(request.bound.likelihood(), np.zeros(1, int))[

@@ -42,6 +42,7 @@ VARIABLES = {
     "clipped": Variable((), "share of the prior with a prediction that is clipped"),
     "undefined": Variable((), "share of the prior that is not finite, and never generates"),
     "coarseness": Variable((), "distance to the table over distance to a twin; above 2 is coarse"),
+    "obstacle": Variable(("letter",), "the line that stopped compiling, in UTF-8", "uint8"),
     "mdl_penalty": Variable((), "MDL less the negative log-likelihood"),
     "table_rows": Variable(("line", "column"), "part of a simulator's table"),
     "accuracy": Variable((*_RULE, "pair"), "share correct among decided test cases"),

@@ -12,6 +12,8 @@ from .digests import digest
 from .errors import InputError, whole
 
 MOST_POINTS = 100_000
+BLOCK = "block number"
+"""The column at whose every change an agent and its task restart."""
 
 
 @dataclass(frozen=True, eq=False)

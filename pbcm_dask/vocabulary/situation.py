@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Floats
-from .design import Design, as_design, without_predictors
+from .design import BLOCK, Design, as_design, without_predictors
 from .digests import digest
 from .errors import InputError, whole
 from .losses import MeanLoss, SquaredError
@@ -35,7 +35,9 @@ class Situation:
     loss: str | None = None
     _: KW_ONLY
     task: Any = None
-    """The experiment's script, for agents."""
+    """The experiment's script, for agents. `x` may then be a number of trials."""
+    block: str | None = None
+    """The column of `x` at whose every change agents and their task restart."""
     informed_by: Floats | None = None
     """Observed data. Generators then take their parameters from fits to resamples of them."""
     others: tuple[Situation, ...] = ()
@@ -46,6 +48,8 @@ class Situation:
     def __post_init__(self) -> None:
         counted = isinstance(self.x, int | np.integer) and self.noise is None
         object.__setattr__(self, "x", (without_predictors if counted else as_design)(self.x))
+        if self.task is not None or self.block is not None:
+            self._settle_task()
         object.__setattr__(self, "noise", OwnNoise() if self.noise is None else self.noise)
         if not isinstance(self.noise, Noise):
             raise InputError(
@@ -61,6 +65,27 @@ class Situation:
             raise InputError(f"loss must be 'mse' or 'nll', not {self.loss!r}.")
         if self.loss == "nll" and not has_likelihood:
             raise InputError("loss='nll' needs a noise with a likelihood. Use loss='mse'.")
+
+    def _settle_task(self) -> None:
+        if not hasattr(self.task, "responses"):
+            raise InputError(f"task must be a function decorated with @task, not {self.task!r}.")
+        if not isinstance(self.noise, OwnNoise | None) or self.loss == "mse":
+            raise InputError("Agents give their own likelihood. Leave out noise and loss.")
+        if self.informed_by is not None:
+            raise InputError("An agent's trials cannot be resampled, so leave out informed.")
+        design = self.x
+        if self.block is not None:
+            if (labels := design.columns.get(self.block)) is None:
+                raise InputError(f"block must name a column of the design, not {self.block!r}.")
+            numbers = np.cumsum([0, *(labels[1:] != labels[:-1])])
+            design = Design(design.columns | {BLOCK: numbers}, design.observed)
+        for name, value in ("x", design), ("task", self.task.frozen()), ("block", None):
+            object.__setattr__(self, name, value)
+
+    @cached_property
+    def script(self) -> tuple[str, ...]:
+        """What identifies the task on this design, if there is one."""
+        return () if self.task is None else (self.task.record(self.design),)
 
     @property
     def design(self) -> Design:
@@ -83,9 +108,8 @@ class Situation:
     def experiment(self) -> str:
         """A digest of all that decides the data: situations that share it see the same ones."""
         points = list(self.design.at_points().values())
-        return digest(
-            points, describe(self.noise), self.informed_by, *(s.experiment for s in self.others)
-        )
+        more = *(each.experiment for each in self.others), *self.script
+        return digest(points, describe(self.noise), self.informed_by, *more)
 
     @cached_property
     def record(self) -> dict[str, str]:
@@ -99,6 +123,8 @@ class Situation:
         if self.others:
             others = digest([each.record for each in self.others])[:16]
             record["x"] += f" and {len(self.others)} more designs ({others})"
+        if self.script:
+            record["task"] = self.script[0]
         if self.informed_by is not None:
             record["informed_by"] = digest(self.informed_by)
         return record | ({"cross-validation": "by time"} if self.by_time else {})

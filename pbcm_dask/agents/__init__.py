@@ -1,0 +1,1 @@
+"""Models that learn from their own choices, and the tasks that they perform."""
