@@ -9,7 +9,7 @@ from ..binding.bound import BoundModel, Fits
 from ..criteria.adequacy import adequacy, against_constant
 from ..criteria.assessment import Assessment
 from ..criteria.patterns import Trials
-from ..criteria.robustness import evidence_under, mixed_evidence, range_used, wider_scores
+from ..criteria.robustness import range_used, under_other_noises, wider_scores
 from ..vocabulary.arrays import Floats
 from ..vocabulary.data import Data
 
@@ -44,9 +44,7 @@ class Checks:
         }
 
     def noise(self) -> dict[str, Floats]:
-        under = evidence_under(self.case)
-        stated = self.case.evidence.value if self.case.bound.model.has_likelihood else under[:, 0]
-        return {"evidence_under": under, "evidence_if_noisier": mixed_evidence(stated, under)}
+        return under_other_noises(self.case)
 
     @property
     def _fitted(self) -> tuple[BoundModel, Data, Floats]:

@@ -20,6 +20,7 @@ from ..vocabulary.errors import whole
 from ..vocabulary.model import Model, as_models
 from ..vocabulary.noise import Noise
 from ..vocabulary.situation import Grid, describe
+from .close_calls import with_close_calls_settled
 from .conclusions import concluded
 from .estimates import describe_models, labelled
 from .inputs import read_participants
@@ -194,6 +195,7 @@ def _decided(
         if "evidence" not in own and situation.informed_by is None:
             bounds = planned.bound_models((number,), own.get("table_rows"))
             own = with_network(own, bounds, sample.data, planned.study.seed)
+        own = with_close_calls_settled(own, planned, number, sample.data, standard)
         found = described.assign(of_participants(own, sample.members, sample.data))
         found = standard.decide(found.assign(design_number=number))
         parts.append(found.assign_coords(participant=sample.numbers))

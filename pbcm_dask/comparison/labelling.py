@@ -38,7 +38,9 @@ def of_participants(computed: xr.Dataset, members: Sequence[Participant], data: 
     pairs, raw = pairs_of(found.model.values.tolist()), found.raw_loss.values
     fitted = found.prediction.transpose("participant", "point", "model").values
     predictions = _padded([own[each.place] for own, each in zip(fitted, members, strict=True)])
-    found = found.drop_vars(["evidence", "raw_estimate"]).drop_dims(["point", "letter"])
+    found = found.drop_vars(
+        ["evidence", "evidence_error", "error_if_noisier", "raw_estimate"]
+    ).drop_dims(["point", "letter"])
     found = found.assign(
         observed_difference=(
             ("pair", "participant"),

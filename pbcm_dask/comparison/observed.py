@@ -50,6 +50,7 @@ def examine(
         "estimate": request.by_parameter(bound.shown(best.values, data.design).T),
         "raw_estimate": request.by_parameter(bound.shown(raw.values, data.design).T),
         "evidence": assess(case, "evidence")[0].value,
+        "evidence_error": assess(case, "evidence")[0].error + np.zeros(data.size),
         "prediction": prediction.T,
         "curve": (_curves(bound, values, data) + 0 * raw.total).T,
         **deviance(case),

@@ -10,7 +10,7 @@ from ..binding.kinds import with_rows
 from ..fitting.search import Search
 from ..vocabulary.arrays import Floats, Integers, Keys
 from ..vocabulary.data import Data
-from .evidence import PRECISE, USUAL, log_evidence
+from .evidence import PRECISE, THOROUGH, USUAL, log_evidence
 
 
 class Withheld(Exception):
@@ -39,6 +39,8 @@ class Assessment:
     keys: Keys
     precise: bool = False
     """Spend much more on Monte Carlo figures, as a few observed data sets deserve."""
+    thorough: bool = False
+    """Spend yet more on the marginal likelihood, because a verdict hangs on its error."""
     total: Floats | None = None
     """The loss at `values`, if it is at hand."""
 
@@ -80,7 +82,7 @@ class Assessment:
 
     @cached_property
     def evidence(self) -> Score:
-        effort = PRECISE if self.precise else USUAL
+        effort = THOROUGH if self.thorough else PRECISE if self.precise else USUAL
         return Score(*log_evidence(self.likelihood, self.data, self.most_likely, effort))
 
     @cached_property

@@ -1,16 +1,11 @@
-"""Working harder on the marginal likelihoods whose errors could change a decision."""
-
-from collections.abc import Callable
+"""Which marginal likelihoods deserve more work, because their errors could change a decision."""
 
 import numpy as np
 from scipy.special import logit, logsumexp
 
-from ..vocabulary.arrays import Flags, Floats, Integers
+from ..vocabulary.arrays import Flags, Floats
 
 _STANDARD_ERRORS = 4
-
-type Refine = Callable[[int, Integers], tuple[Floats, Floats]]
-"""One model's value and error on some data sets, as `log_evidence` gives them at `THOROUGH`."""
 
 
 def too_close_to_call(value: Floats, error: Floats, threshold: float) -> Flags:
@@ -29,15 +24,3 @@ def too_close_to_call(value: Floats, error: Floats, threshold: float) -> Flags:
         gap = np.abs(value[:, [model]] - against - logit(threshold))
         close |= (gap < _STANDARD_ERRORS * whole) & (effect > 0.1 * whole)
     return close
-
-
-def settled(
-    value: Floats, error: Floats, prior: Floats, threshold: float, refine: Refine
-) -> tuple[Floats, Floats]:
-    """Log marginal likelihoods and errors by (data set, model), with the close calls refined."""
-    close = too_close_to_call(value + np.log(prior), error, threshold)
-    value, error = value.copy(), error.copy()
-    for model in np.flatnonzero(close.any(axis=0)):
-        which = np.flatnonzero(close[:, model])
-        value[which, model], error[which, model] = refine(int(model), which)
-    return value, error

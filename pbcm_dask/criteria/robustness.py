@@ -1,7 +1,7 @@
 """How a model fares if the data are noisier than was stated, or its ranges are off."""
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from ..binding.bound import Fits
 from ..binding.kinds import bind
@@ -10,28 +10,44 @@ from ..vocabulary.errors import PbcmError
 from ..vocabulary.model import Model
 from ..vocabulary.noisier import ASSUMPTIONS
 from .assessment import Assessment
-from .evidence import USUAL, log_evidence
+from .evidence import PRECISE, USUAL, log_evidence
 
 _NOISIER = USUAL._replace(draws=128, in_all=256, error=0.05)
 """For observed data. Each of these figures is one of several in a mean."""
+_CLOSE_CALL = PRECISE._replace(draws=512, error=0.015, most_rounds=3)
 _NEAR_A_BOUND = 0.02
 STATED_WEIGHT = 2 / 3
 """Of the stated noise in the mixture. The assumptions that apply share the rest."""
 
 
-def evidence_under(case: Assessment) -> Floats:
-    """The log marginal likelihood by (data set, assumption). NaN where one does not apply."""
-    found, data = np.full((case.data.size, len(ASSUMPTIONS)), np.nan), case.data
+def under_other_noises(case: Assessment) -> dict[str, Floats]:
+    """The log marginal likelihood under each assumption, and under their mixture with its error."""
+    under, errors = _evidence_under(case)
+    stated, error = case.evidence if case.bound.model.has_likelihood else (under[:, 0], 0)
+    mixed = mixed_evidence(stated, under)
+    # All meet the same draws, so their errors may well point the same way.
+    shifted = mixed_evidence(stated + error, under + errors)
+    return {
+        "evidence_under": under,
+        "evidence_if_noisier": mixed,
+        "error_if_noisier": shifted - mixed,
+    }
+
+
+def _evidence_under(case: Assessment) -> Floats:
+    """Values and errors by (data set, assumption). NaN where one does not apply."""
+    found, data = np.full((2, case.data.size, len(ASSUMPTIONS)), np.nan), case.data
     if not case.bound.model.has_likelihood:
         return found
-    values, effort = case.most_likely.values, _NOISIER if case.precise else USUAL
+    effort = _CLOSE_CALL if case.thorough else _NOISIER if case.precise else USUAL
+    values = case.most_likely.values
     for name, bindings in case.likelihood.noisier().items():
         # The integration climbs from the stated noise's fit to each peak by itself.
-        degrees = [
-            log_evidence(bound, data, Fits(bound.total(values, data), values), effort)[0]
-            for bound in bindings
-        ]
-        found[:, ASSUMPTIONS.index(name)] = logsumexp(degrees, axis=0) - np.log(len(degrees))
+        fits = (Fits(bound.total(values, data), values) for bound in bindings)
+        each = [log_evidence(b, data, fit, effort) for b, fit in zip(bindings, fits, strict=True)]
+        degrees, errors = np.swapaxes(each, 0, 1)
+        mean, error = logsumexp(degrees, axis=0), (softmax(degrees, axis=0) * errors).sum(axis=0)
+        found[..., ASSUMPTIONS.index(name)] = mean - np.log(len(degrees)), error
     return found
 
 

@@ -73,6 +73,8 @@ OBSERVED = {
     "against_constant": Variable((), "p-value of an F test against the mean"),
     "evidence_under": Variable(("assumption",), "log marginal likelihood under a noisier noise"),
     "evidence_if_noisier": Variable((), "log marginal likelihood under the mixture of noises"),
+    "evidence_error": Variable((), "Monte Carlo error of the log marginal likelihood"),
+    "error_if_noisier": Variable((), "the same under the mixture of noises"),
     "aic_if_wider": Variable((), "AIC of the best fit within wider ranges"),
     "bic_if_wider": Variable((), "BIC of the best fit within wider ranges"),
     "range_used": Variable((), "least share of a range between an estimate and 0"),
