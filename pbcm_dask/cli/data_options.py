@@ -6,11 +6,12 @@ from typing import Any
 from ..vocabulary.errors import InputError
 lazy from ..reading.pooling import check_choices, pool_trials
 lazy from ..vocabulary.binomial import Binomial
+lazy from ..vocabulary.categories import CategoryModel
 lazy from ..vocabulary.gaussian import Gaussian
 lazy from ..vocabulary.multinomial import Multinomial
 lazy from ..vocabulary.noise import Runs
 lazy from ..vocabulary.poisson import Poisson
-lazy from .loading import load_task
+lazy from .loading import load_model, load_task
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -70,11 +71,12 @@ def data_arguments(options: argparse.Namespace) -> dict[str, Any]:
         return given | {"task": load_task(options.task), "block": options.block}
     if options.block:
         raise InputError("--block needs --task.")
+    noises = options.trials, options.sd, options.runs, options.groups, options.dispersion
+    no_noise = not options.poisson and all(each is None for each in (*noises, options.pool))
+    if no_noise and (y or any(isinstance(load_model(m), CategoryModel) for m in options.models)):
+        return given | {"counts": counts, "noise": None}  # the models bring their own
     if not (y or counts):
         raise InputError("One of --y, --counts and --task is required.")
-    noises = options.trials, options.sd, options.runs, options.groups, options.dispersion
-    if y and not options.poisson and all(each is None for each in (*noises, options.pool)):
-        return given | {"noise": None}  # the models must return a distribution
     if options.pool is None:
         return given | {"counts": counts, "noise": _noise(options)}
     return _pooled(given, options)

@@ -13,11 +13,12 @@ from .. import models
 from ..agents.task import Task
 from ..vocabulary.errors import InputError
 from ..vocabulary.model import Model
+from .made_models import made_model
 
 
 def load_model(name: str) -> Model:
-    """A built-in model's name, or `file.py:name`."""
-    return _load(name, Model)
+    """A built-in model's name, `file.py:name` or `file.eqn`."""
+    return made_model(name) or _load(name, Model)
 
 
 def load_task(name: str) -> Task:

@@ -29,7 +29,11 @@ _PASSED = (
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--models", nargs="+", required=True, metavar="MODEL", help="built-in names or file.py:name"
+        "--models",
+        nargs="+",
+        required=True,
+        metavar="MODEL",
+        help="built-in names, file.py:name or file.eqn",
     )
     add_data_options(parser)
 

@@ -15,7 +15,11 @@ lazy from ..loading import load_model
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--models", nargs="+", required=True, metavar="MODEL", help="built-in names or file.py:name"
+        "--models",
+        nargs="+",
+        required=True,
+        metavar="MODEL",
+        help="built-in names, file.py:name or file.eqn",
     )
     add_data_options(parser)
     add = parser.add_argument_group("method").add_argument
