@@ -59,6 +59,8 @@ class BoundModel(ABC):
     """The table: places in the prior's unit cube, against which every data set is scored."""
     independent_points = True
     """Whether some points can be held out."""
+    costly = False
+    """Whether no table is shared between data sets, and each row takes a pass over all trials."""
     noise_parameters = 0
     """How many unknowns the noise adds, as an unknown sd does."""
 
@@ -114,13 +116,21 @@ class BoundModel(ABC):
         """The total, its gradient and its expected curvature, in the space's box coordinates."""
         objective = (objective or self.loss).of(data)
         moved = probes(np.ascontiguousarray(self.space.to_box(values)), self.space.box)
-        means = self.predict(self.space.from_box(moved), data)
+        means = self.at_probes(moved, data)
         centre = np.ascontiguousarray(means[:, : data.size])
         slope, weight = objective.derivatives(centre, data.y)
         if data.weight is not None:
             slope, weight = slope * data.weight, weight * data.weight
         shape = derivatives(moved, *map(np.ascontiguousarray, (means, slope, weight)))
         return objective.total(centre, data), *shape
+
+    def at_probes(self, moved: Floats, data: Data) -> Floats:
+        return self.predict(self.space.from_box(moved), data)
+
+    @cached_property
+    def onsets(self) -> Integers:
+        """The parameters that move the lowest possible response, as a non-decision time does."""
+        return np.empty(0, int)
 
     @property
     def table_unit(self) -> Floats:
@@ -193,6 +203,10 @@ class BoundModel(ABC):
         if self.noise_parameters:  # what the fitter leaves of a perfect fit is no pattern
             variance = data.total(errors**2 + 1e-14 * data.y**2) / data.points
         return (errors / np.sqrt(np.maximum(variance, 1e-300)))[None]
+
+    def conditions(self, design: Design) -> Integers:
+        """Each point's condition, for pooling residuals."""
+        return design.conditions()[1]
 
     def noisier(self) -> dict[str, list[BoundModel]]:
         """For each of `noisier.ASSUMPTIONS` that applies, equally weighted bindings under it.

@@ -7,10 +7,12 @@ from typing import Self
 
 import numpy as np
 
+from ..distributions.foreign import onsets_of
 from ..numerics.tiles import tiles
 from ..vocabulary.arrays import Floats, Integers, Keys
 from ..vocabulary.data import Data, padded
-from ..vocabulary.errors import InputError
+from ..vocabulary.design import Design
+from ..vocabulary.errors import InputError, ModelError
 from ..vocabulary.model import Formula, Model
 from ..vocabulary.noise import OwnNoise
 from ..vocabulary.noisier import LAPSE_RATES
@@ -18,6 +20,8 @@ from ..vocabulary.responses import column_names
 from ..vocabulary.situation import Situation
 from ..vocabulary.streams import stream
 from .bound import BoundModel, Diagnosis, Layout
+from .finite_differences import probes
+from .level_probes import LevelProbes
 from .ranks import DRAWS, rank_residuals
 from .responses import responses_of, shared_responses
 from .trial_batches import TrialBatches
@@ -26,6 +30,7 @@ from .trials import Trials, densities, sampler
 
 class BoundDistribution(BoundModel):
     block = 64
+    costly = True
     lapse = 0.0
     """The share of trials, beyond any of the model's own, that may fall anywhere."""
 
@@ -61,6 +66,50 @@ class BoundDistribution(BoundModel):
             found.append(np.vstack([*y, *trials.singly(densities, own, design, list(y))]))
         return np.hstack(found)
 
+    @classmethod
+    def learns(cls, model: Model, design: Design) -> bool:
+        order = np.random.default_rng(0).permutation(design.rows)
+        shuffled = Design({k: v[order] for k, v in design.columns.items()}, design.observed[order])
+        trials, first = Trials(model, [design, shuffled]), np.zeros(1, int)
+        values = trials.probes(8)
+        y = trials.singly(sampler(stream(0)), values[:, :1], first, ())
+        own = trials.singly(densities, values, first, list(y))[:, order]
+        other = trials.singly(densities, values, first + 1, list(y[:, order]))
+        return not np.allclose(own, other, rtol=1e-9, equal_nan=True)
+
+    @cached_property
+    def onsets(self) -> Integers:
+        def lowest(values: Floats) -> list[Floats]:
+            return self.trials.apply(lambda returned, *_: onsets_of(returned), values, 0)
+
+        (values, others), found = self.trials.probes(2).T, set[int]()
+        for source in self.space.sources.values():
+            rows, moved = np.ravel(getattr(source, "rows", source)), values.copy()
+            moved[rows] += 0.01 * (others - values)[rows]
+            if any(
+                np.any(abs(a - b) > 0) for a, b in zip(lowest(values), lowest(moved), strict=False)
+            ):
+                found.update(rows)
+        return np.array(sorted(found), int)
+
+    def at_probes(self, moved: Floats, data: Data) -> Floats:
+        if self._level_probes:
+            return self._level_probes(self.predict, moved, data)
+        return super().at_probes(moved, data)
+
+    @cached_property
+    def _level_probes(self) -> LevelProbes | None:
+        """Unless one trial's level matters on other trials."""
+        if self.space.orders or not self.space.levels:
+            return None
+        values, design = self.trials.probes(8), np.arange(8) % len(self.points)
+        data, moved = self.simulate(values, design, stream(0)), probes(values, self.space.box)
+        shared = LevelProbes(self.space, self.situation.designs)
+        same = np.allclose(
+            shared(self.predict, moved, data), self.predict(moved, data), 1e-12, 1e-12, True
+        )
+        return shared if same else None
+
     def predict(self, values: Floats, data: Data, keys: Keys | None = None) -> Floats:
         y = [self._on_rows(each, data.design) for each in data.columns.values()]
         logs = self._at_points(self.trials.log_density(values, data.design, y), data.design)
@@ -78,10 +127,17 @@ class BoundDistribution(BoundModel):
 
     def draws(self, values: Floats, design: int, count: int, seed: int = 0) -> Floats:
         """Data sets from one parameter set, by (response, data set, point)."""
-        repeated = values[:, None].repeat(count, axis=1)
-        drawn = self.trials.draw(repeated, np.full(count, design), stream(seed))
-        observed = np.flatnonzero(self.trials.designs[design].observed)
-        return drawn[:, observed].swapaxes(1, 2)
+        try:
+            drawn = self.trials.apply(sampler(stream(seed), (count,)), values, design)
+        except ModelError:  # its rvs takes no size
+            repeated = values[:, None].repeat(count, axis=1)
+            drawn = self.trials.draw(repeated, np.full(count, design), stream(seed)).swapaxes(1, 2)
+        return drawn[..., np.flatnonzero(self.trials.designs[design].observed)]
+
+    def conditions(self, design: Design) -> Integers:
+        """Without a target angle or the like, which would give each trial one of its own."""
+        few = design.with_few_levels()
+        return (few if few.columns else design).conditions()[1]
 
     def residuals(self, values: Floats, data: Data) -> Floats:
         recorded, parts = np.array([*data.columns.values()]), []

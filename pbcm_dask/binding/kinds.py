@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..numerics.tiles import CACHE
 from ..vocabulary.errors import InputError
 from ..vocabulary.model import Model, in_study
 from ..vocabulary.noise import NEEDS_NOISE
@@ -12,7 +13,7 @@ from .bound import BoundModel, Layout
 from .distribution import BoundDistribution
 from .formula import BoundFormula
 from .simulator import BoundSimulator
-from .table import Table, table_places
+from .table import MOST_NUMBERS, Table, table_places
 
 KINDS: tuple[type[BoundModel], ...] = (BoundAgent, BoundFormula, BoundDistribution, BoundSimulator)
 
@@ -30,7 +31,8 @@ def bind(model: Model, situation: Situation, table: Table | None = None) -> Boun
     if table:
         return BoundSimulator(model, situation, table)
     bound = kind_of(model, situation)(model, situation)
-    if model.has_likelihood and situation.fit and (rows := situation.fit.table(model)):
+    most = max(64, CACHE // int(bound.points.max())) if bound.costly else MOST_NUMBERS
+    if model.has_likelihood and situation.fit and (rows := situation.fit.table(model, most)):
         return with_rows(bound, rows)
     return bound
 

@@ -35,7 +35,8 @@ def rank_residuals(pool: Floats, responses: Sequence[Response]) -> Floats:
 
 def _shapes(values: Floats) -> list[Floats]:
     """Legendre's polynomials of the ranks, in which ties share a place."""
-    u = ((values[:, None] > values) * 1.0 - (values[:, None] < values)).mean(axis=1)
+    u = ((values[:, None] > values).view("i1") - (values[:, None] < values)).sum(axis=1, dtype="i1")
+    u = u / len(values)
     square = u * u
     return [u, square, u * (5 * square - 3), square * (7 * square - 6)]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..numerics.kernels import kernel
 from ..vocabulary.arrays import Floats, Integers
-from ..vocabulary.data import grouped
+from ..vocabulary.data import grouped, padded
 from ..vocabulary.design import Design
 from ..vocabulary.model import Model
 from ..vocabulary.streams import stream
@@ -24,6 +24,8 @@ class TrialBatches(Trials):
 
     def __init__(self, model: Model, designs: Sequence[Design]) -> None:
         super().__init__(model, designs)
+        # Once glibc has freed so large an array, it stops handing each batch back to the system.
+        np.empty(2**21)
         by_length = np.argsort([design.rows for design in designs])
         design = by_length[np.linspace(0, len(designs) - 1, PROBES).round().astype(int)]
         y = list(self.singly(sampler(stream(0)), self.probes(PROBES), design, ()))
@@ -51,10 +53,10 @@ class TrialBatches(Trials):
         (batch,) = way(self, densities, values, design, y)
 
         def plain(column: int) -> Floats:
-            own, expected = column % len(design), batch[:, column].copy()
+            own = column % len(design)
             (logs,) = self.apply(densities, values[:, column], design[own], [r[:, own] for r in y])
-            expected[: len(logs)] = logs
-            return expected
+            batch[len(logs) :, column] = 0
+            return padded(logs, self.rows)
 
         return unmixed(batch, plain)
 

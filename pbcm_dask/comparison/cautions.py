@@ -23,7 +23,8 @@ _SLOW_PATHS = {
 
 
 def of_comparison(result: xr.Dataset) -> list[str]:
-    return [*about_verdict(result), *about_criteria(result), *of_fit(result)]
+    saved = filter(None, [result.attrs.get("saved")])
+    return [*about_verdict(result), *about_criteria(result), *saved, *of_fit(result)]
 
 
 def of_fit(result: xr.Dataset) -> list[str]:

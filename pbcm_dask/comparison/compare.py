@@ -20,6 +20,7 @@ from ..vocabulary.errors import whole
 from ..vocabulary.model import Model, as_models
 from ..vocabulary.noise import Noise
 from ..vocabulary.situation import Grid, describe
+from .affordable import affordable
 from .close_calls import with_close_calls_settled
 from .conclusions import concluded
 from .estimates import describe_models, labelled
@@ -34,7 +35,6 @@ from .samples import Sample, samples_of
 from .single_trials import pooled_trials
 from .verdict import MIN_ADEQUACY, MIN_PROBABILITY, Standard, as_prior
 
-DEFAULT_CRITERIA = ("rmsd", "r2", "aic", "bic", "cv", "mdl", "nml", "evidence")
 _SAME_FOR_EVERYONE = ["low", "high", "prior"]
 
 
@@ -53,9 +53,9 @@ def compare(
     prior: Mapping[str, float] | None = None,
     loss: str | None = None,
     fit: Any = None,
-    criteria: Iterable[str] = DEFAULT_CRITERIA,
+    criteria: Iterable[str] | None = None,
     informed: bool = False,
-    replicates: int = 1500,
+    replicates: int | None = None,
     seed: int | None = None,
     min_probability: float = MIN_PROBABILITY,
     min_adequacy: float = MIN_ADEQUACY,
@@ -95,12 +95,14 @@ def compare(
     loss : {"nll", "mse"}, optional
         The default is the negative log-likelihood, where there is one.
     fit : Search or Metropolis, optional
-    criteria : list of str
-        Those to show beside the verdict, or ``"all"``.
+    criteria : list of str, optional
+        Those to show beside the verdict, or ``"all"``. By default, all but "cv_forward" and
+        "cv_kfold", or for models that return a distribution "aic", "bic" and "evidence".
     informed : bool
         Simulate near the observed data instead of across the priors.
-    replicates : int
+    replicates : int, optional
         Data sets from each model. Two thirds train the rules, and one third tests them.
+        By default 1,500, or as few as 150 for costly models that return a distribution.
     seed : int, optional
         Without one, a store's own is used, or one is drawn and recorded.
     min_probability, min_adequacy : float
@@ -157,6 +159,7 @@ def compare(
         settings | {"prior": standard.prior.tolist(), "participants": digest(given)[:16]},
     )
     grid = Grid(lambda design: samples[design].situation, design=range(len(samples)))
+    replicates, criteria, saved = affordable(models, samples, replicates, criteria)
     replicates = whole("replicates", replicates, 30, 10**6)
     planned = plan(models, grid, replicates, seed, criteria, store, reuse, chunk, observed=observed)
 
@@ -169,7 +172,7 @@ def compare(
         return result
     with quietly_on_one_core():
         result = _decided(planned, computed := computed.compute(), samples, standard)
-    result.attrs |= settings | {"informed": int(informed)}
+    result.attrs |= settings | {"informed": int(informed)} | ({"saved": saved} if saved else {})
     models, pooled = planned.study.models, labels is not None and not informed
     recovery = partial(in_crossfit, models, computed)
     result, sampled = with_intervals(result, models, samples, recovery, keep=pooled)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from ..binding.bound import BoundModel, Fits
 from ..binding.kinds import with_rows
 from ..fitting.search import Search
@@ -88,4 +90,7 @@ class Assessment:
     @cached_property
     def squared_error(self) -> Floats:
         """The sum of squares at the estimate. A simulator is run again, with fresh seeds."""
-        return self.bound.squared_error(self.values, self.data, ~self.keys)
+        squares = self.bound.squared_error(self.values, self.data, ~self.keys)
+        if not self.bound.loss.has_floor and np.isnan(squares).all():
+            raise Withheld("it predicts a whole distribution, and no single mean")
+        return squares

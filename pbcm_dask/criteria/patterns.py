@@ -44,7 +44,7 @@ class Patterns:
         self.bound, self.points, self.trials = bound, int(bound.points[number]), trials
         design = bound.situation.each[number].design
         plain = bound.model.has_likelihood and design.points == self.points
-        self.condition = design.conditions()[1] if plain else np.arange(self.points)
+        self.condition = bound.conditions(design) if plain else np.arange(self.points)
         self.order, self.sizes = self.condition.argsort(stable=True), np.bincount(self.condition)
         spare = bound.model.has_likelihood and self.points >= bound.present[:, number].sum() + 2
         self.by_condition = spare and 1 < len(self.sizes) < self.points

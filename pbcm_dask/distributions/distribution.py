@@ -28,6 +28,8 @@ class Distribution:
     """How many options there are, if one of the responses is a choice."""
     parameters: tuple[Any, ...] = ()
     """In the order in which the kernels take them."""
+    onsets: tuple[Any, ...] = ()
+    """The times at which responses other than guesses begin."""
     _open_lapse: int | None = None
     """The place of `lapse` among the parameters, if it was not given."""
 

@@ -61,6 +61,13 @@ def shape_of(distribution: Any) -> tuple[int, ...]:
     return np.shape(drawn[0] if isinstance(drawn, tuple) else drawn)
 
 
+def onsets_of(distribution: Any) -> tuple[Any, ...]:
+    """Where the responses of a distribution, or of its components, begin."""
+    if isinstance(distribution, Distribution):
+        return distribution.onsets
+    return (np.nan_to_num(distribution.support()[0]),) if hasattr(distribution, "support") else ()
+
+
 def _descends(distribution: Any, family: str) -> bool:
     return any(each.__name__ == family for each in type(distribution).__mro__)
 

@@ -66,7 +66,7 @@ class LBA(Distribution):
         drift_sd: ArrayLike = 1.0,
         lapse: ArrayLike | None = None,
     ) -> None:
-        self.parameters = (nondecision,)
+        self.parameters = self.onsets = (nondecision,)
         self._add_lapse(lapse)
         self.parameters += listed("drifts", drifts)
         self.options = options = len(self.parameters) - 2

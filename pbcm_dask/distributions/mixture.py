@@ -13,9 +13,10 @@ from ..vocabulary.errors import InputError
 from .broadcasting import broadcast, in_strips
 from .categorical import Categorical
 from .distribution import Distribution, Size, listed
-from .foreign import draw, is_circular, log_density, shape_of, with_stray_times
+from .foreign import draw, is_circular, log_density, onsets_of, shape_of, with_stray_times
 from .guess import Guess
 from .validity import as_probability, is_finite, is_one
+from .von_mises import VonMises, mixture_table
 
 
 class Mixture(Distribution):
@@ -56,8 +57,16 @@ class Mixture(Distribution):
             self.measures = ("angle",)
 
     @property
+    def _all_von_mises(self) -> bool:
+        return all(type(each) is VonMises for each in self.components)
+
+    @property
     def shape(self) -> tuple[int, ...]:
         return np.broadcast_shapes(*map(np.shape, self.weights), *map(shape_of, self.components))
+
+    @property
+    def onsets(self) -> tuple[Any, ...]:  # type: ignore[override]
+        return tuple(onset for each in self.components for onset in onsets_of(each))
 
     def with_stray_times(self) -> Self:
         if "time" not in (self.measures or ()) or Guess in map(type, self.components):
@@ -66,6 +75,11 @@ class Mixture(Distribution):
 
     def logpdf(self, *responses: ArrayLike) -> Floats:
         """The log density of the responses, which are given as to the components."""
+        if self._all_von_mises:
+            means, concentrations = zip(*(each.parameters for each in self.components), strict=True)
+            quick = broadcast(mixture_table, *responses, *self.weights, *means, *concentrations)
+            if not np.any(quick < -250):  # where it underflows
+                return quick
         logs = [log_density(each, *responses) for each in self.components]
         return broadcast(_table, *self.weights, *logs)
 
@@ -73,6 +87,12 @@ class Mixture(Distribution):
         """Draw responses, in the form that the components give them."""
         rng, size = np.random.default_rng(random_state), self.shape if size is None else size
         source, mixed = Categorical(self.weights).rvs(size, rng), np.array(np.nan)
+        if self._all_von_mises:
+            mean = concentration = mixed
+            for k, component in enumerate(self.components):
+                mean = np.where(source == k, component.parameters[0], mean)
+                concentration = np.where(source == k, component.parameters[1], concentration)
+            return VonMises(mean, concentration).rvs(size, rng)
         for k, component in enumerate(self.components):
             drawn = draw(component, size, rng)
             mixed = np.where(source == k, drawn, mixed)

@@ -41,6 +41,7 @@ class ShiftedLogNormal(Distribution):
     ) -> None:
         self.parameters = (mu, sigma, shift)
         self._add_lapse(lapse)
+        self.onsets = (shift,)
 
     def logpdf(self, rt: ArrayLike) -> Floats:
         """The log density of a time."""

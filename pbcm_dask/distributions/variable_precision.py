@@ -94,8 +94,10 @@ def variable_precision_rvs(rng: Generator, parameters: Parameters) -> float:
         return np.nan
     drawn = rng.standard_gamma(variation**-2) * precision * variation**2
     # The finest grid gives the concentration to a part in a million.
-    finest = _STARTS[-2]
-    kappa = np.interp(drawn, _PRECISION[finest:], _KAPPA[finest:])
+    nodes, kappas = _PRECISION[_STARTS[-2] :], _KAPPA[_STARTS[-2] :]
+    j = min(max(int(np.searchsorted(nodes, drawn)), 1), len(nodes) - 1)
+    share = (drawn - nodes[j - 1]) / (nodes[j] - nodes[j - 1]) if drawn > nodes[0] else 0.0
+    kappa = kappas[j - 1] + share * (kappas[j] - kappas[j - 1])
     return von_mises_rvs(rng, (mean, kappa))
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from ..numerics.elementary import log, scaled_bessel, sin_pi
+from ..numerics.elementary import exp, log, scaled_bessel, sin_pi
 from ..numerics.kernels import inlined, kernel
 from ..vocabulary.arrays import Floats
 from .broadcasting import broadcast, in_strips
 from .distribution import Distribution, Size
-from .validity import is_finite, is_nonnegative
+from .validity import as_probability, is_finite, is_nonnegative, is_one
 
 
 class VonMises(Distribution):
@@ -90,3 +90,35 @@ def _strip(x: Floats, out: Floats) -> None:
 @kernel
 def _table(matrices: tuple[Floats, ...], out: Floats) -> None:
     in_strips(_strip, matrices, out)
+
+
+@kernel
+def _mixture_strip(x: Floats, out: Floats) -> None:
+    """Rows are the angle, the weights, the means and the concentrations."""
+    count, n = len(x) // 3, len(out)
+    angle, total, weight, height = x[0], np.zeros(n), np.zeros(n), np.empty(n)
+    for k in range(1, count + 1):
+        weights, mean, kappa, before = x[k], x[count + k], x[2 * count + k], x[2 * count + k - 1]
+        changed, peaked = int(k == 1), 0
+        for i in range(n):
+            changed += kappa[i] != before[i]
+            peaked += kappa[i] != 0
+        # The Bessel function costs most, and neighbours often share a concentration.
+        if not peaked:
+            height[:] = 1 / math.tau
+        elif changed:
+            for i in range(n):
+                own = 1 / (math.tau * scaled_bessel(kappa[i]))
+                height[i] = own if is_nonnegative(kappa[i]) else np.nan
+        for i in range(n):
+            distance = kappa[i] * versine(angle[i] - mean[i])
+            term = weights[i] * height[i] * exp(-distance) + 0 * distance
+            total[i] += term if weights[i] > 0 else 0.0
+            weight[i] += as_probability(weights[i])
+    for i in range(n):
+        out[i] = log(total[i]) if is_one(weight[i]) & (total[i] == total[i]) else np.nan
+
+
+@kernel
+def mixture_table(matrices: tuple[Floats, ...], out: Floats) -> None:
+    in_strips(_mixture_strip, matrices, out)

@@ -65,6 +65,7 @@ class Wiener(Distribution):
         variability = (drift_sd, start_range, nondecision_range)
         self.parameters = (drift, bound, nondecision, start, *variability)
         self._add_lapse(lapse)
+        self.onsets = (nondecision,)
 
     def logpdf(self, choice: ArrayLike, rt: ArrayLike) -> Floats:
         """The log of the joint density of a choice, 0 or 1, and its time."""

@@ -42,16 +42,16 @@ class Fitter(ABC):
         """The fits to report for observed data, which deserve more than a replicate does."""
         return fits
 
-    def table(self, model: Model) -> int:
-        """How many rows this model's table has, or 0 if none is needed."""
-        rows = self.rows or self.default_rows(len(model.priors), not model.has_likelihood)
+    def table(self, model: Model, most: int = MOST_ROWS) -> int:
+        """How many rows this model's table has, or 0 if none is needed. `most` caps a default."""
+        rows = self.rows or self.default_rows(len(model.priors), not model.has_likelihood, most)
         return min(2 ** (rows - 1).bit_length(), MOST_ROWS)
 
     def evaluations(self, parameters: int) -> int:
         """About how many predictions one fit looks at, for sizing tasks."""
         return 8 * (parameters + 1)
 
-    def default_rows(self, parameters: int, simulated: bool) -> int:
+    def default_rows(self, parameters: int, simulated: bool, most: int = MOST_ROWS) -> int:
         if simulated:  # no polish follows, so the table must be fine
             return 2 ** min(5 + 2 * parameters + (parameters < 5), 17)
-        return 2 ** min(6 + parameters, 13)
+        return 2 ** min(6 + parameters, 13, most.bit_length() - 1)

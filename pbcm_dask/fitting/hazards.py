@@ -7,9 +7,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..binding.bound import BoundModel
+from ..binding.kinds import with_rows
 from ..numerics.sobol import sobol
 from ..vocabulary.arrays import Flags
 from ..vocabulary.data import Data
+from ..vocabulary.streams import stream
 from .polish import Misfit, polish
 from .roughness import roughness
 from .starts import scan
@@ -21,9 +23,20 @@ class Hazards:
         found = bound.noiseless(bound.space.at(sobol(len(bound.space), 128, 1)))
         self.traps = found is not None and _one_start_fails(*found)
         """Whether one start fails on some noiseless data, as with a period."""
+        if bound.costly and not len(bound.onsets):  # those have a search of their own
+            self.traps = _one_start_misses_the_truth(bound)
+        self._finer: dict[int, BoundModel] = {}
         self.roughness = roughness(bound)
         self.matters = bound.present & ~_idle(bound)[:, None]
         """By (parameter, design). Where nothing depends on a parameter, its flatness hides none."""
+
+    def with_rows(self, rows: int) -> BoundModel:
+        """The binding with a larger table, and the same hazards."""
+        if rows not in self._finer:
+            self._finer[rows] = finer = with_rows(self._bound, rows)
+            _known[finer] = same = copy.copy(self)
+            same._bound, same._finer = copy.copy(finer), {}
+        return self._finer[rows]
 
     @cached_property
     def crowded(self) -> BoundModel:
@@ -57,6 +70,14 @@ def _idle(bound: BoundModel) -> Flags:
     if found is None or (data := found[1]).size < unit.shape[1]:
         return np.zeros(len(unit), bool)
     return np.array([*map(same, np.eye(len(unit), dtype=bool))])
+
+
+def _one_start_misses_the_truth(bound: BoundModel) -> bool:
+    truth = bound.space.at(sobol(len(bound.space), 32, 1))
+    data = bound.simulate(truth, np.zeros(32, int), stream(0))
+    start = bound.space.in_box_at(bound.table_unit[:, scan(bound, data, 1)[1][0]])
+    found = polish(bound, data, Misfit.of(bound, data), np.arange(32), start, 50)
+    return bool((found.total > bound.total(truth, data) + 1).any())
 
 
 def _one_start_fails(bound: BoundModel, data: Data) -> bool:

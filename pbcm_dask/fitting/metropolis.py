@@ -15,7 +15,7 @@ from ..vocabulary.arrays import Floats, Integers, Keys
 from ..vocabulary.data import Data
 from ..vocabulary.errors import whole
 from ..vocabulary.model import Model
-from .fitter import Fitter
+from .fitter import MOST_ROWS, Fitter
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Metropolis(Fitter):
         super().__post_init__()
         whole("swaps", self.swaps, 1, 10**7)
 
-    def table(self, model: Model) -> int:
-        return super().table(model) if not (model.has_likelihood or self.exact) else 0
+    def table(self, model: Model, most: int = MOST_ROWS) -> int:
+        return super().table(model, most) if not (model.has_likelihood or self.exact) else 0
 
     def evaluations(self, parameters: int) -> int:
         return self.swaps

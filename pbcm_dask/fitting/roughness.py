@@ -58,7 +58,13 @@ def roughness(bound: BoundModel) -> Roughness:
         unit = through[:, lines, None].repeat(nodes.shape[1], axis=2)
         unit[own, np.arange(len(own))] = nodes[own]
         means = bound.predict(bound.space.at(unit.reshape(k, -1)), data)[: bound.points[0]]
-        return _inspect(np.ascontiguousarray(means).reshape(len(means), len(own), -1), zero[own])
+        means = np.ascontiguousarray(means).reshape(len(means), len(own), -1)
+        found = _inspect(means, zero[own])
+        if not bound.costly:
+            return found
+        # A log density bends sharply wherever a part of it vanishes, which misleads no search.
+        densities = _inspect(np.exp(means), zero[own])
+        return found[0] & densities[0] & ~np.isin(own, bound.onsets), found[1] & densities[1]
 
     broken, steep = joined(map(look, tiles(len(axis), nodes.shape[1] * data.rows)))
     anchors = np.column_stack([np.zeros(k), np.ones(k), *[np.where(inside, zero, np.nan)] * 2])

@@ -13,8 +13,9 @@ from ..vocabulary.situation import Situation
 from .best import Best
 from .edges import settle_on_edges
 from .evolution import beside_wall, evolve
-from .fitter import Fitter
+from .fitter import MOST_ROWS, Fitter
 from .hazards import hazards_of
+from .onsets import hop_along
 from .profiles import INTERVALS, across_breaks, along
 from .refinement import refine
 from .starts import best_by_region, degenerate, scan, spread_out, surprising
@@ -34,10 +35,12 @@ class Search(Fitter):
         super().__post_init__()
         whole("effort", self.effort, 1, 1024)
 
-    def default_rows(self, parameters: int, simulated: bool) -> int:
-        return super().default_rows(parameters, simulated) * self.effort
+    def default_rows(self, parameters: int, simulated: bool, most: int = MOST_ROWS) -> int:
+        return super().default_rows(parameters, simulated, most) * self.effort
 
     def __call__(self, bound: BoundModel, data: Data, keys: Keys | None = None) -> Fits:
+        if bound.costly and bound.space and hazards_of(bound).traps and not self.rows:
+            bound = hazards_of(bound).with_rows(self.table(bound.model))
         k, unit = len(bound.space), bound.table_unit
         if not (bound.model.has_likelihood and k):
             (least,), (row,) = scan(bound, data, 1)
@@ -64,6 +67,7 @@ class Search(Fitter):
             suspect |= hard | (away < 0.02).any(axis=(0, 1))
         if suspect.any():
             self._at_every_scale(best, np.flatnonzero(suspect), regions)
+        hop_along(best, bound.onsets)
         across_breaks(best, np.flatnonzero(broken), self.effort)
         if (stuck := beside_wall(best) | found.stalled & broken.any()).any():
             evolve(best, np.flatnonzero(stuck & (best.noise > 0)), self.effort)

@@ -54,6 +54,13 @@ class Design:
         """Each distinct condition's first point, in sorted order, and each point's condition."""
         return distinct(self.ranks(), self.points)
 
+    def with_few_levels(self) -> Design:
+        """Only the predictors with at most 24 values, which recur about ten times or more."""
+        ranks = dict(zip(sorted(self.columns), self.ranks(), strict=True))
+        most = np.clip(self.points / 10, 2, 24)
+        kept = {k: v for k, v in self.columns.items() if ranks[k].max() < most}
+        return Design(kept, self.observed)
+
     def describe(self, point: int) -> str:
         return ", ".join(f"{k}={_short(v[point])}" for k, v in self.at_points().items())
 

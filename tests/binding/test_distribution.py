@@ -215,3 +215,40 @@ def test_a_noisier_likelihood_spreads_lapses_over_the_range_of_the_data():
     lapsing = bound.noisier()["lapses"][-1]
     expected = -np.log(0.95 * stats.expon(1, 1).pdf(y) + 0.05 / 2).sum()
     assert lapsing.total(values, bound.data({"y": y}, np.zeros(1, int))) == pytest.approx(expected)
+
+
+def test_a_fit_finds_which_fast_responses_are_guesses():
+    """Each data set has optima that differ in that, and a fine profile finds the best."""
+    model = pb.models.diffusion
+    truth = {"drift": 0.5, "bound": 2, "nondecision": 0.6, "lapse": 0.03}
+    table = pb.simulate(model, 150, parameters=truth, participants=8, seed=3)
+    y = table[["choice", "rt"]].to_numpy().T.reshape(2, 8, 150)
+    held = [model.using(f"{t:.2f}", nondecision=t) for t in np.arange(0.1, 0.8, 0.05)]
+    assert (pb.fit(model, y=y).loss[0] <= pb.fit(held, y=y).loss.min("model") + 1e-3).all()
+
+
+def test_a_period_is_found_although_tables_are_small():
+    model = of(lambda x, w, sd: Laplace(np.sin(w * x), sd), w=(0, 400), sd=(0.1, 1))
+    x, w = np.random.default_rng(0).random(1024), np.array([[43.0], [171], [318]])
+    y = np.random.default_rng(1).laplace(np.sin(w * x), 0.3)
+    fits = pb.fit(model.using(sd=0.3), x, y)
+    assert_allclose(fits.estimate[0], w, atol=0.2)
+
+
+@pytest.mark.parametrize("coupled", [False, True])
+def test_the_gradient_of_each_level_is_right_though_levels_move_together(coupled):
+    def function(a, b):
+        return stats.norm(a - coupled * a.mean(axis=0) / 2, b)
+
+    bound = bind(of(function).using(a=pb.By("kind")), group({"kind": [1, 2, 2]}, {"kind": [3, 1]}))
+    values = bound.space.draw(2, rng := np.random.default_rng(0))
+    data = bound.simulate(values, np.arange(2), rng)
+    steps = 1e-6 * np.eye(4)[..., None]
+    slopes = [(bound.total(values + s, data) - bound.total(values - s, data)) / 2e-6 for s in steps]
+    assert_allclose(bound.quadratic(values, data)[1], slopes, atol=1e-4)
+
+
+def test_a_model_learns_if_its_trials_depend_on_earlier_ones():
+    design, kind = pb.Situation(X).design, type(bind(pb.models.diffusion, pb.Situation(5)))
+    assert kind.learns(of(lambda x, a, b: Laplace(a * np.cumsum(x), b)), design)
+    assert not kind.learns(of(lambda x, a, b: Laplace(a * x, b)), design)

@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("method").add_argument
     add("--seed", type=int, help="default: drawn, and reported")
-    add("--replicates", type=int, metavar="N", help="data sets from each model (default: 1500)")
+    add("--replicates", type=int, metavar="N", help="data sets from each model (usually 1500)")
     add("--prior", nargs="+", metavar="MODEL=WEIGHT", help="default: equal weights")
     add("--loss", choices=["nll", "mse"], help="default: nll, where there is a likelihood")
     add("--criteria", nargs="*", metavar="NAME", help="such as bic cv mdl, or all")
