@@ -6,7 +6,6 @@ from ..binding.bound import BoundModel
 from ..vocabulary.arrays import Flags, Floats, Integers
 from ..vocabulary.data import Data
 from .polish import Misfit, polish
-from .steps import Optima
 
 
 class Best:
@@ -15,7 +14,7 @@ class Best:
     def __init__(self, bound: BoundModel, data: Data, start: Floats, most_steps: int) -> None:
         self.bound, self.data, self.most_steps = bound, data, most_steps
         self.misfit = Misfit.of(bound, data)
-        self.found = self.polish(np.arange(data.size), start)
+        self.found = polish(bound, data, self.misfit, np.arange(data.size), start, most_steps)
 
     @property
     def values(self) -> Floats:
@@ -32,16 +31,10 @@ class Best:
         """The change of the total that changes the likelihood by a factor of e."""
         return 1 / self.bound.loss.nll_slope(self.found.total, self.data.points)
 
-    def polish(
-        self, owner: Integers, start: Floats, rivals: Optima | None = None, held: int | None = None
-    ) -> Optima:
-        bound, data = self.bound, self.data
-        return polish(bound, data, self.misfit, owner, start, self.most_steps, rivals, held=held)
-
     def try_from(self, owner: Integers, start: Floats, may_join: bool = True) -> Flags:
         """Polish more starts. Returns the data sets that proved to have several optima."""
-        found = self.found
-        more = self.polish(owner, start, found if may_join else None)
+        found, rivals = self.found, self.found if may_join else None
+        more = polish(self.bound, self.data, self.misfit, owner, start, self.most_steps, rivals)
         differs = np.abs(more.total - found.total[owner]) > 1e-5 * self.misfit(found.total)[owner]
         np.fmin.at(found.total, owner, more.total)
         won, blocked = more.total == found.total[owner], found.blocked.copy()

@@ -20,6 +20,8 @@ class Misfit(NamedTuple):
 
     floor: Floats
     least: Floats
+    precision: float = 1e-8
+    """A walk ends when it expects to gain less than this share of its misfit."""
 
     @classmethod
     def of(cls, bound: BoundModel, data: Data) -> Self:
@@ -74,7 +76,7 @@ def polish(
         if held is not None:
             _, gradient, curvature = shape
             gradient[held] = curvature[held] = curvature[:, held] = 0
-        return which[steps.advance(walkers, which, *shape, space.box)]
+        return which[steps.advance(walkers, which, *shape, space.box, misfit.precision)]
 
     going, numbers_each = np.arange(count), (k + 1) * max(data.rows, k)
     for _ in range(most_steps):

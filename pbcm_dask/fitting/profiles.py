@@ -9,6 +9,7 @@ import numpy as np
 from ..numerics.tiles import CACHE, tiles
 from ..vocabulary.arrays import Floats, Integers
 from .best import Best
+from .polish import Misfit, polish
 
 INTERVALS = 16
 _HALVINGS = 12
@@ -35,10 +36,15 @@ def along(best: Best, which: Integers, axis: int, places: Floats, halvings: int 
 
 def _lowest(best: Best, which: Integers, axis: int, places: Floats, halvings: int) -> Floats:
     space, nat = best.bound.space, np.maximum(best.nat, best.noise)
+    low, high, width = space.box
+    # A node needs little precision while it lies far above the best fit.
+    above = Misfit(np.nan_to_num(best.found.total, nan=np.inf), 0.01 * best.nat, precision=0.01)
 
     def profile(owner: Integers, place: Floats, start: Floats) -> tuple[Floats, Floats]:
+        # A walk that starts where a probability is 0 or 1 takes long to get going.
+        start += 0.01 * width * ((start <= low) * 1.0 - (start >= high))
         start[:, axis] = space.in_box_at(np.tile(place, (len(space), 1)))[axis]
-        found = best.polish(owner, start.T, held=axis)
+        found = polish(best.bound, best.data, above, owner, start.T, best.most_steps, held=axis)
         return np.where(np.isnan(found.total), np.inf, found.total), found.values
 
     owner, place = which.repeat(len(places)), np.tile(places, which.size)
@@ -52,7 +58,7 @@ def _lowest(best: Best, which: Integers, axis: int, places: Floats, halvings: in
         points_between = best.data.rows / (len(places) * 2**halved)
         margin = _MARGIN * nat[own] * min(1, points_between) ** 0.5
         hope = total[lower] - np.minimum(gap, 4 * _MARGIN * nat[own]) - margin
-        level = gap < 1e-7 * best.misfit(least)[own]
+        level = gap < above.precision * above.least[own]
         chosen = np.flatnonzero((hope < least[own]) & ~level)
         chosen = chosen[_first_few(own[chosen], total[lower[chosen]], len(places))]
         if not chosen.size:

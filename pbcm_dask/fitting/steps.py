@@ -13,8 +13,6 @@ import numpy as np
 from ..numerics.kernels import kernel
 from ..vocabulary.arrays import Flags, Floats, Integers
 
-PRECISION = 1e-8
-"""A fit ends when it expects to gain less than this share of its misfit."""
 _LEAST_DAMPING = 1e-13
 
 
@@ -65,6 +63,7 @@ def advance(
     gradient: Floats,
     curvature: Floats,
     box: Floats,
+    precision: float,
 ) -> Flags:
     """Accept or reject each trial point and choose the next. Returns who is still going."""
     best, totals, trial, slopes, bend, extra, scale, damping, corrected = walkers[:9]
@@ -201,7 +200,7 @@ def advance(
                 scale[w, i] = max(0.5 * scale[w, i], curvature[i, i, b])
                 for j in range(k):
                     bend[w, i, j] = curvature[i, j, b]
-        enough = PRECISION * max(totals[w] - floor[w], least_misfit[w]) + 1e-15 * abs(totals[w])
+        enough = precision * max(totals[w] - floor[w], least_misfit[w]) + 1e-15 * abs(totals[w])
         relaxed = not gain > 0
         for _ in range(40):
             for i in range(k):

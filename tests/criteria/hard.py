@@ -158,7 +158,9 @@ def main(count=40):
         y = case.data(int(count) // (10 if len(case.x) >= 1000 else 1))
         exact, line = case.exact(y), f"{name:24}"
         for effort, share in ((USUAL, 1), (PRECISE, 2), (THOROUGH, 10)):
-            some, start = slice(max(1, len(exact) // share)), time.process_time()
+            if len(exact) < share:
+                continue
+            some, start = slice(len(exact) // share), time.process_time()
             value, error = estimated(case, y[:, some], effort)
             miss, each = value - exact[some], (time.process_time() - start) / len(value)
             rms, honesty = (np.sqrt(np.mean(figure**2)) for figure in (miss, miss / error))

@@ -1,13 +1,17 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import logsumexp
 
 import pbcm_dask as pb
-from pbcm_dask.criteria.evidence import PRECISE, THOROUGH, USUAL
+from pbcm_dask.criteria.evidence import PRECISE, THOROUGH, USUAL, log_evidence
+from pbcm_dask.fitting.generation import generate
 from pbcm_dask.models import M3
+from pbcm_dask.numerics.tiles import quietly_on_one_core
 from tests.criteria.cases import CASES, TIMES, Case
 from tests.criteria.hard import HARD, estimated
 from tests.criteria.quadrature import log_likelihood
+from tests.fitting.shifted import Shifted, exponential
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -28,6 +32,18 @@ def test_the_stated_error_holds_for_many_parameters_steps_and_tiny_rates(name):
     for effort, most in ((USUAL, 1.5), (PRECISE, 0.15)):
         value, error = estimated(case, y, effort)
         assert (np.abs(value - exact) < np.minimum(3.5 * error, most)).all()
+
+
+def test_the_evidence_holds_where_the_likelihood_drops_from_its_peak_to_zero():
+    bound, mean = Shifted(exponential, 200), np.linspace(-4, 0, 4001)[1::2, None]
+    with quietly_on_one_core():
+        _, data = generate(bound, 1, range(8))
+        value, error = log_evidence(bound, data, pb.Search()(bound, data), PRECISE)
+    # The integral over the delay has a closed form.
+    rate, longest = 200 * np.exp(-mean), data.y.min(axis=0).clip(max=1)
+    over_delay = np.log(-np.expm1(-rate * longest) / rate) - rate * (data.y.mean(axis=0) - longest)
+    exact = logsumexp(over_delay - 200 * mean, axis=0) - np.log(len(mean))
+    assert (np.abs(value - exact) < np.minimum(3.5 * error, 0.1)).all()
 
 
 def test_a_thorough_effort_is_right_to_a_hundredth_of_a_nat():

@@ -123,7 +123,7 @@ def test_nists_certified_optima_are_reached(reference_data):
         for name, model, x, y, certified in nist_problems(reference_data)
         if not pb.fit(model, x, y).loss.item() * len(y) <= certified * (1 + 1e-6) + 1e-18
     ]
-    assert set(short) <= {"MGH10"}  # which takes Search(effort=16)
+    assert not short
 
 
 def test_the_flmp_reaches_its_published_likelihoods(reference_data):
