@@ -202,7 +202,7 @@ FRESH = {
         _doubling,
         pb.Binomial(20),
         lambda a, b, c: (a / 2, 0.3 * b, c),
-        _doubling[:, None],
+        _doubling[1:, None] - 0.5,
     ),
     "plateau": Hard(
         plateau,
