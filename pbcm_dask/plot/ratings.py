@@ -54,10 +54,8 @@ def roc(
     scale = ndtri if z else np.asarray
     handles: list[Any] = []
     for number, (false_alarms, hits) in enumerate(rates.T[1:]):
-        order, ends = np.lexsort([hits, false_alarms]), [] if z else [0, 1]
-        line = (np.r_[ends[:1], scale(each[order]), ends[1:]] for each in (false_alarms, hits))
-        marked = slice(None) if z else slice(1, -1)
-        handles += ax.plot(*line, **look(number, markevery=marked, fillstyle="none", markersize=8))
+        line = scale([false_alarms, hits])[:, np.lexsort([hits, false_alarms])]
+        handles += ax.plot(*line, **look(number, fillstyle="none", markersize=8))
     handles += ax.plot(*scale(rates.T[0]), "o", color=INK, markersize=4, zorder=3)
     ax.axline((0, 0), slope=1, color=GREY, linewidth=0.8, zorder=0)
     names = ("z(false alarms)", "z(hits)") if z else ("false alarm rate", "hit rate")

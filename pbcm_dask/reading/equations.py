@@ -77,7 +77,7 @@ def mpt(
 def _read(file: Any) -> str:
     if not Path(file).is_file():
         raise InputError(f"There is no file {file}.")
-    whole(f"The size of {file}, in bytes,", Path(file).stat().st_size, 1, MOST_BYTES)
+    whole(f"The size of {file}, in bytes,", Path(file).stat().st_size, 0, MOST_BYTES)
     return decode(Path(file).read_bytes(), str(file))
 
 

@@ -40,7 +40,7 @@ class Prior:
     high: float
     label: str
     bounded: bool = True
-    """False where the limits only cut off the far tails of a distribution."""
+    """False for a distribution without ends, whose limits are there only for the fitter."""
     quantiles: Floats | None = None
     """None if it is uniform between the limits."""
 
@@ -56,7 +56,7 @@ class Prior:
             if self.fit[0] >= self.high or self.fit[1] <= self.low:
                 raise InputError(f"No value from {self.label} lies within fit={fit!r}. Widen it.")
             self.quantiles = self.at(expit(_LOGITS))
-            (self.low, self.high), self.bounded = self.fit, True
+            self.low, self.high = self.fit
             self.label += f" fitted in ({self.low:.15g}, {self.high:.15g})"
 
     def __repr__(self) -> str:

@@ -41,8 +41,11 @@ class ParameterSpace:
 
     def at(self, unit: Floats) -> Floats:
         """Map points of the unit cube to parameter values."""
-        values = [prior.at(row) for prior, row in zip(self.priors.values(), unit, strict=True)]
-        return self._in_order(Order.at, unit, np.array(values).reshape(unit.shape))
+        values, ordered = np.empty(unit.shape), {i for order in self.orders for i in order.rows}
+        for i, (prior, row) in enumerate(zip(self.priors.values(), unit, strict=True)):
+            if i not in ordered:
+                values[i] = prior.at(row)
+        return self._in_order(Order.at, unit, values)
 
     def unit(self, values: Floats) -> Floats:
         """The inverse of `at`."""

@@ -65,7 +65,7 @@ def test_the_roc_shows_cumulative_rates():
     )
     first, _, data = pb.plot.roc(result, Figure().subplots()).lines[:3]
     np.testing.assert_allclose(data.get_xydata(), [[0.5, 0.9], [0.2, 0.6]])
-    np.testing.assert_allclose(first.get_xydata(), [[0, 0], [0.2, 0.6], [0.5, 0.9], [1, 1]], 1e-4)
+    np.testing.assert_allclose(first.get_xydata(), [[0.2, 0.6], [0.5, 0.9]], 1e-4)
 
 
 def test_klauer_and_kellens_rocs_are_fitted_as_well_as_by_mptinr(reference_data):
