@@ -23,7 +23,7 @@ class Same:
 
     Examples
     --------
-    >>> pb.models.power.using("tied", b=pb.Same("a")).parameters
+    >>> pb.models.M3.using("tied", b=pb.Same("a")).parameters
     ('a',)
     """
 

@@ -30,7 +30,7 @@ class By:
 
     Examples
     --------
-    >>> by_list = pb.models.power.using("by list", b=pb.By("list"))
+    >>> by_list = pb.models.M3.using("by list", b=pb.By("list"))
     >>> x = {"t": [1, 4, 1, 4], "list": ["long", "long", "short", "short"]}
     >>> pb.fit(by_list, x, [0.9, 0.4, 0.9, 0.7]).parameter.values.tolist()
     ['a', 'b[long]', 'b[short]']

@@ -65,8 +65,8 @@ class Model:
 
         Examples
         --------
-        >>> pb.models.power.using("no loss at first", a=1, b=(0, 2))
-        <Formula no loss at first: b=(0, 2), a=1>
+        >>> pb.models.M3.using("hyperbolic", a=1, b=(0, 2))
+        <Formula hyperbolic: b=(0, 2), a=1>
         """
         arguments = [a for a in self.arguments if a not in self.supplied]
         ranges, constants, old = dict(self.ranges), dict(self.constants), self.constraints
@@ -106,7 +106,7 @@ class Model:
 
         Examples
         --------
-        >>> pb.models.power.ordered("b", "a").settings["parameter order"]
+        >>> pb.models.M3.ordered("b", "a").settings["parameter order"]
         'b < a'
         """
         orders = (*self.constraints.orders, tuple(map(self._check_argument, names)))

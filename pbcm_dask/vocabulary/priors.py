@@ -32,7 +32,7 @@ class Prior:
     Examples
     --------
     >>> from scipy import stats
-    >>> pb.models.power.using(b=pb.Prior(stats.expon(0, 0.5), fit=(0, 10))).settings["b"]
+    >>> pb.models.M3.using(b=pb.Prior(stats.expon(0, 0.5), fit=(0, 10))).settings["b"]
     'expon(0, 0.5) fitted in (0, 10)'
     """
 
