@@ -77,7 +77,8 @@ def _population(
     followed = np.exp(sample.log_chances()[..., m]).sum(axis=1) >= min(FOLLOWERS, len(back) / 2)
     if weights @ followed < _LIKELY:
         of_everyone, m = True, 0
-        sample, weights = weighted_sample([model], [np.zeros(len(back), np.int64)], draws, rng)
+        everyone = [np.zeros(len(back), np.int64)]
+        sample, weights = weighted_sample([model], everyone, draws // 2, rng)
         followed = np.ones(len(weights), bool)
     own, every = _resampled(weights * followed, draws, rng), _resampled(weights, draws, rng)
     means, ranks = sample.means[m], sample.ranks[m]

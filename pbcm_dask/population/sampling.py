@@ -13,6 +13,8 @@ from .chain import walk
 from .person import effective, normalised
 
 _WARM_UP, _THINNING, _ROUNDS = 60, 2, 4
+_ENOUGH = (1 / 3, 1 / 8, 1 / 12, 0)
+"""The effective share of the draws that ends each round. Later refits gain less."""
 
 
 class Sample(NamedTuple):
@@ -84,13 +86,13 @@ def weighted_sample(
 ) -> tuple[Sample, Floats]:
     """Draws with corrected likelihoods, and their weights. Uneven weights call for a refit."""
     tries = []
-    for left in reversed(range(_ROUNDS)):
+    for enough in _ENOUGH:
         rough = _sample(models, starts, draws, rng)
         lacking = map(Approximation.corrections, models, rough.means, rough.ranks, strict=True)
         sample = rough._replace(logs=rough.logs + np.stack(list(lacking), axis=2))
         gains = sample.mixed() - rough.mixed()
         tries.append((sample, weights := normalised(gains.sum(axis=1))))
-        if effective(weights) > draws / 3 or not left:
+        if effective(weights) > enough * draws:
             break
         chances, some = np.exp(rough.log_chances()), slice(None, None, max(1, draws // 250))
         for m, model in enumerate(models):
