@@ -18,9 +18,10 @@ from scipy.special import expit
 
 import pbcm_dask as pb
 from pbcm_dask.binding.kinds import bind
-from pbcm_dask.comparison.candidates import candidate
+from pbcm_dask.comparison.candidates import candidate, inferred, most_common_if_noisier
 from pbcm_dask.comparison.intervals import Sampled
 from pbcm_dask.criteria.posterior import posteriors
+from pbcm_dask.numerics.tiles import quietly_on_one_core
 from pbcm_dask.population.approximation import Approximation
 from pbcm_dask.vocabulary.data import Data
 
@@ -69,21 +70,37 @@ def group(bias, people, seed):
     )
 
 
-def compared(table, seed, width=3, **options):
+def compared(table, seed):
     """The cross-fit and the criteria have no part in a group's verdict, and so are cut short."""
-    models = [unbiased, biased.using(bias=(-width, width))]
-    options |= {"replicates": 30, "criteria": [], "seed": seed}
-    return pb.compare(models, table, x="x", y="y", noise=NOISE, by="participant", **options)
+    options = {"by": "participant", "replicates": 30, "criteria": [], "seed": seed}
+    return pb.compare([unbiased, biased], table, x="x", y="y", noise=NOISE, **options)
+
+
+def sampled(table, seed, width=3):
+    """What `compare` hands to the hierarchical model. Each person's own verdict costs far more."""
+    data, found = Data.of(table.y.to_numpy().reshape(-1, 7).T.copy()), {}
+    for model in unbiased, biased.using(bias=(-width, width)):
+        bound = bind(model, pb.Situation(STIMULI, NOISE, pb.Search()))
+        drawn = posteriors(bound, data, pb.Search()(bound, data).values, seed)
+        found[model.name] = Sampled(bound, data, drawn)
+    return found
+
+
+def named(table, seed, width=3):
+    with quietly_on_one_core():
+        found = inferred(models := sampled(table, seed, width), seed, 1000, describe=False)
+        leader = found.most_common.argmax()
+        clear = not found.doubts and found.most_common[leader] >= 0.9
+        robust = clear and most_common_if_noisier(models, seed)[leader] >= 0.9
+    return list(models)[leader] if robust else "cannot say"
 
 
 def verdicts(groups=100):
     for bias in (0.3, 0):
         for width in (3, 9):
             seeds = range(1000 * width, 1000 * width + int(groups))
-            named = Counter(
-                compared(group(bias, 60, s), s, width).group_winner.item() for s in seeds
-            )
-            print(f"bias {bias} in ±{width}: {dict(named)}", flush=True)
+            found = Counter(named(group(bias, 60, seed), seed, width) for seed in seeds)
+            print(f"bias {bias} in ±{width}: {dict(found)}", flush=True)
 
 
 def shares(groups=100, *which):
@@ -95,10 +112,9 @@ def shares(groups=100, *which):
             some = group(stats.norm(bias, 0.15), followers, 2 * seed)
             others = group(0, 60 - followers, 2 * seed + 1)
             table = pd.concat([some, others.assign(participant=others.participant + 60)])
-            own = compared(table, seed, robust=False).sel(model="biased")
-            found[
-                "above" if own.share_low > share else "below" if own.share_high < share else "held"
-            ] += 1
+            with quietly_on_one_core():
+                _, low, high = inferred(sampled(table, seed), seed, 1000, describe=False).share
+            found["above" if low[1] > share else "below" if high[1] < share else "held"] += 1
         print(f"a share of {share:.2f} with a bias of {bias}: {dict(found)}", flush=True)
 
 
@@ -171,7 +187,7 @@ def planning(groups=200):
     plan = pb.participants_needed([unbiased, biased], STIMULI, NOISE, population=population, seed=1)
     print(pb.summary(plan), f"\n{time.process_time() - start:.0f} CPU seconds", flush=True)
     tables = (group(0.25, int(plan.participants), seed) for seed in range(int(groups)))
-    print(Counter(compared(table, i).group_winner.item() for i, table in enumerate(tables)))
+    print(Counter(named(table, i) for i, table in enumerate(tables)))
 
 
 def cost(*sizes):
