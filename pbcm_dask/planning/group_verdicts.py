@@ -11,6 +11,7 @@ from ..comparison.candidates import inferred, most_common_if_noisier
 from ..comparison.estimates import by_parameter
 from ..comparison.group import unbeaten
 from ..comparison.intervals import Sampled
+from ..comparison.table_rule import TableRule, table_rule
 from ..criteria.posterior import posteriors
 from ..crossfitting import rules
 from ..execution.tasks import gather
@@ -37,7 +38,9 @@ def judge(bounds: Sequence[BoundModel], needed: float, robust: bool, seed: int) 
     parts = gather([partial(_training, bounds, generator, seed) for generator in bounds])
     with quietly_on_one_core():
         known = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        return partial(_by_mixture, bounds, needed, rules.train(Learned(), known))
+        tables = table_rule(bounds, known["y"], seed)
+        rule = rules.train(Learned(), _with_network(known, bounds, tables))
+    return partial(_by_mixture, bounds, needed, tables, rule)
 
 
 def _by_hierarchy(
@@ -57,14 +60,25 @@ def _by_hierarchy(
 
 
 def _by_mixture(
-    bounds: Sequence[BoundModel], needed: float, rule: Trained, data: Data, seed: int
+    bounds: Sequence[BoundModel],
+    needed: float,
+    tables: TableRule,
+    rule: Trained,
+    data: Data,
+    seed: int,
 ) -> int:
-    fits = _fits(bounds, data, seed)
+    fits = _with_network(_fits(bounds, data, seed), bounds, tables)
     support = np.nan_to_num(rule.probabilities(rules.cases(fits)), nan=1)
     most_common = shares(np.log(support), seed).most_common
     leader = int(most_common.argmax())
     clear = most_common[leader] >= needed and unbeaten(fits["loss"][0].T, support, leader) is None
     return leader if clear else rules.UNDECIDED
+
+
+def _with_network(fits: Cell, bounds: Sequence[BoundModel], tables: TableRule) -> Cell:
+    order = [tables.names.index(bound.model.name) for bound in bounds]
+    opinions = [tables.network.log_probabilities(each).T[order] for each in fits["y"]]
+    return fits | {"network": np.array(opinions)}
 
 
 def _training(bounds: Sequence[BoundModel], generator: BoundModel, seed: int) -> Cell:
