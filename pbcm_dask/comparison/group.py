@@ -120,7 +120,13 @@ def with_shares(result: xr.Dataset) -> xr.Dataset:
     basis = {"basis": digest(ratios)}
     if "share" in result and result.share.attrs == basis:
         return result
-    found = zip(SHARES, shares(ratios, int(result.attrs["seed"])), strict=True)
+    seed = int(result.attrs["seed"])
+    if "evidence_if_noisier" in result and not result.attrs["informed"]:
+        logs = result.evidence_if_noisier.transpose(..., "model").values
+        if (known := np.isfinite(logs).all(axis=1)).any():
+            noisier = shares(logs[known], seed).most_common
+            result = result.assign(most_common_if_noisier=("model", noisier))
+    found = zip(SHARES, shares(ratios, seed), strict=True)
     return result.assign({name: ("model", each, basis) for name, each in found})
 
 

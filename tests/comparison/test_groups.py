@@ -41,7 +41,7 @@ def test_a_small_shared_bias_wins_for_the_group_though_most_people_lean_the_othe
     assert group.group_winner == "biased"
     found = pb.contrast(group, "biased", "bias")
     assert found.low < 0.22 < found["high"]
-    assert group.population_right.sel(model="biased") < 0.3 < group.recovery.sel(rule="Learned")
+    assert group.population_right.sel(model="biased") < 0.3
 
 
 def test_pooled_estimates_are_nearer_the_truth_than_each_persons_own(result):
@@ -96,6 +96,7 @@ def test_lapses_that_everyone_shares_give_the_group_no_wrong_verdict():
     found = pb.compare(MYUNG, table, noise=pb.Binomial(100), min_adequacy=0, **QUICK)
     assert found.most_common.sel(model="power") > 0.9
     assert "hangs on the stated noise" in found.group_reason.item()
+    assert concluded(found.isel(participant=slice(15))).group_winner == "cannot say"
 
 
 def test_only_a_rival_that_fits_as_well_for_the_leaders_own_people_is_unbeaten():

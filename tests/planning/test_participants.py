@@ -35,12 +35,12 @@ def test_a_hopeless_plan_is_given_up_after_few_groups():
 
 def test_simulators_that_one_person_tells_apart_need_the_fewest_people():
     @pb.simulator(p=(0.6, 0.9))
-    def falling(x, p, n, rng):
-        return rng.binomial(n, p / x) / n
+    def falling(x, p, runs, rng):
+        return rng.binomial(runs, p / x) / runs
 
     @pb.simulator(p=(0.6, 0.9))
-    def flat(x, p, n, rng):
-        return rng.binomial(n, p, len(x)) / n
+    def flat(x, p, runs, rng):
+        return rng.binomial(runs, p, len(x)) / runs
 
     options = {"population": {"flat": {"p": 0.7}}, "groups": 20, "fit": pb.Search(rows=256)}
     plan = pb.participants_needed([falling, flat], [1, 4], pb.Binomial(80), seed=1, **options)
