@@ -13,6 +13,7 @@ from ..vocabulary.arrays import Floats, Integers, Keys
 from ..vocabulary.data import Data
 from ..vocabulary.design import Design
 from ..vocabulary.errors import InputError
+from ..vocabulary.losses import LogLikelihood
 from ..vocabulary.model import Model, by_columns
 from ..vocabulary.noisier import LAPSE_RATES
 from ..vocabulary.situation import Situation
@@ -21,6 +22,14 @@ from .bound import BoundModel, Diagnosis, Layout
 _PATHS = {"lanes": "batched", "numba": "compiled", "python": "looped"}
 _SHORT_PROBE = 8
 """Trials. Python is slow, so only the first probe runs a whole session."""
+
+
+class TwoOptions(LogLikelihood):
+    """One probability gives the other, and so the expected curvature, which takes fewer steps."""
+
+    def derivatives(self, mean: Floats, y: Floats) -> tuple[Floats, Floats]:
+        chosen = np.exp(mean)
+        return np.full(mean.shape, -1.0), chosen / np.maximum(1 - chosen, 1e-8)
 
 
 class BoundAgent(BoundModel):
@@ -32,6 +41,8 @@ class BoundAgent(BoundModel):
         super().__init__(model, situation)
         self.replay = Replay(model, situation.task, situation.designs)
         self.options = np.array(situation.task.options)
+        if situation.task.options == (2,):
+            self.loss = TwoOptions()
 
     @classmethod
     def suits(cls, model: Model, situation: Situation) -> bool:
