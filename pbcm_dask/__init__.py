@@ -9,6 +9,7 @@ lazy from .comparison.compare import compare
 lazy from .comparison.contrast import contrast
 lazy from .comparison.fit import fit
 lazy from .comparison.simulate import simulate
+lazy from .comparison.trace import trace
 lazy from .crossfitting.crossfit import crossfit
 lazy from .crossfitting.differences import differences
 lazy from .crossfitting.hypotheses import hypotheses
@@ -79,5 +80,6 @@ __all__ = [
     "summary",
     "task",
     "to_csv",
+    "trace",
     "trials_needed",
 ]

@@ -20,6 +20,7 @@ from ..vocabulary.situation import Situation
 from .bound import BoundModel, Diagnosis, Layout
 
 _PATHS = {"lanes": "batched", "numba": "compiled", "python": "looped"}
+_SESSIONS = 4
 _SHORT_PROBE = 8
 """Trials. Python is slow, so only the first probe runs a whole session."""
 
@@ -33,6 +34,7 @@ class TwoOptions(LogLikelihood):
 
 
 class BoundAgent(BoundModel):
+    costly = True
     lapse = 0.0
     """The share of choices that are guesses."""
 
@@ -125,6 +127,11 @@ class BoundAgent(BoundModel):
             events.append((made == last, np.take_along_axis(p, last[None], axis=0)[0]))
             kinds += [(y - p) / np.sqrt(np.maximum(p * (1 - p), 1e-300)) for y, p in events]
         return np.array(kinds)
+
+    def information(self, values: Floats, design: int) -> Floats:
+        """A mean over sessions, since what one of them tells depends on the choices made in it."""
+        each = super().information(values.repeat(_SESSIONS, axis=1), design)
+        return each.reshape(*each.shape[:2], values.shape[1], _SESSIONS).mean(axis=-1)
 
     def noisier(self) -> dict[str, list[BoundModel]]:
         return {"lapses": [*map(self._lapsing, LAPSE_RATES)]} if self.options.all() else {}

@@ -24,6 +24,7 @@ from .affordable import affordable
 from .close_calls import with_close_calls_settled
 from .conclusions import concluded
 from .estimates import describe_models, labelled
+from .free_runs import with_task
 from .inputs import read_participants
 from .intervals import in_crossfit, with_intervals
 from .labelling import of_participants, of_simulations
@@ -180,7 +181,8 @@ def compare(
         result = with_hierarchy(result, models, sampled)
     if labels is None:
         result = result.isel(design=0, drop=True).drop_vars("design_number")
-    result = concluded(labelled(result, labels, by))
+    result = labelled(result, labels, by)
+    result = concluded(result if task is None else with_task(result, models, everyone, task))
     if planned.store:
         conclude(planned.store, result)
     return result

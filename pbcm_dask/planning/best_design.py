@@ -16,6 +16,7 @@ from ..vocabulary.noise import Noise
 from .design_search import START, DesignSearch
 from .design_space import as_space
 from .plans import QUICK_SHARE, described, has_learner, prepared, trials_of
+from .task_settings import SettingsSearch, settings_varied
 
 
 def best_design(
@@ -56,7 +57,7 @@ def best_design(
         Simulate at the estimates of a `compare` or `fit`, or at ``{model: {parameter: value}}``,
         instead of across the priors.
     task : task, optional
-        For agents.
+        For agents. `candidates` or `ranges` may then name its settings instead of columns.
     fit : Search or Metropolis, optional
     effort : int
         Multiplies the number of designs tried.
@@ -85,21 +86,26 @@ def best_design(
     if any(len(setting) != start.design.rows for setting in by_point):
         raise InputError("best_design needs one number of runs, or one for each row of x.")
     order_matters = any(map(np.ptp, by_point)) or has_learner(scorer.models, start)
-    space = as_space(start.design, candidates, ranges, not order_matters)
+    of_task = settings_varied(start, ranges if candidates is None else candidates)
+    space = as_space(of_task or start.design, candidates, ranges, not order_matters)
     possible = min(space.points, math.prod(space.shape))
     if distinct is None:
         unknowns = max(len(m.space) for m in scorer.models) + getattr(noise, "free_parameters", 0)
         distinct = min(unknowns + 1, possible)
     space = replace(space, distinct=whole("distinct", distinct, 1, possible))
-    search = DesignSearch(
+    search = (SettingsSearch if of_task else DesignSearch)(
         scorer, space, start, replicates // QUICK_SHARE, whole("effort", effort, 1, 100)
     )
-    situations = [search.situation(choice) for choice in (START, search.winner())]
+    choices = START, search.winner()
+    situations = [search.situation(choice) for choice in choices]
     counted = scorer.counted(situations, replicates)
     result = xr.concat([described("best_design", scorer, noise, e) for e in counted], "design")
     return result.assign_coords(design=["start", "found"]).assign(
-        **_predictors([situation.design for situation in situations]),
-        trials=(("design", "point"), np.full((2, start.design.rows), trials_of(noise))),
+        **_predictors([search.design(choice) for choice in choices]),
+        trials=(
+            ("design", "point"),
+            np.full((2, space.points), start.design.rows if of_task else trials_of(noise)),
+        ),
         candidate_recovery=("candidate", [search.recovery(each) for each in search.tried]),
     )
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..binding.kinds import layout_of
+from ..vocabulary.design import Design
 from ..vocabulary.situation import Situation
 from ..vocabulary.streams import seed_for, stream
 from .design_scores import Scorer
@@ -53,6 +54,10 @@ class DesignSearch:
 
     def situation(self, choice: Choice) -> Situation:
         return replace(self.start, x=self.space.columns(choice)) if choice else self.start
+
+    def design(self, choice: Choice) -> Design:
+        """What was varied."""
+        return self.situation(choice).design
 
     def _evolve(self) -> None:
         space, rng = self.space, stream(seed_for(self.scorer.seed, "search"))

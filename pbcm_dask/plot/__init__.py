@@ -1,5 +1,6 @@
 """Plots of results. Each draws on `ax`, or on a new figure, and returns those axes."""
 
+lazy from .checks import check
 lazy from .curves import fits
 lazy from .designs import design
 lazy from .distributions import differences
@@ -10,6 +11,7 @@ lazy from .ratings import roc
 
 __all__ = [
     "accuracy",
+    "check",
     "confusion",
     "contrast",
     "design",

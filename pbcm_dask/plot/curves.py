@@ -8,6 +8,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from ..vocabulary.arrays import Floats
+from .checks import check
 from .kinds import shown
 from .selection import labels, one_of, scope, with_dims
 from .style import GREY, INK, caption, legend, literal, look, name_columns, prepared
@@ -49,6 +50,8 @@ def fits(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = None) ->
     >>> ax = pb.plot.fits(result)
     """
     result = shown(result, "fits")
+    if "learning" in result and x is None:
+        return check(result, ax=ax)
     predictors = labels(result, "predictor") if "x" in result else []
     if x is None:
         x = max(predictors, key=lambda p: len(np.unique(result.x.sel(predictor=p))), default=None)

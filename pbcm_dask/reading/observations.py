@@ -34,6 +34,8 @@ class Observation:
     """How many trials have no response. Those with predictors stay in the design, unobserved."""
     more: tuple[Floats, ...] = ()
     """Further responses and outcomes, each as long as `y`, in the order of the models' layout."""
+    rows: Sequence[int] = ()
+    """Where the trials of a task stand in the source."""
 
 
 def observe(

@@ -63,7 +63,8 @@ def observe_sessions(
         own |= {BLOCK: _block_numbers(table, blocks, rows)} if blocks else {}
         y, *more = (column[rows] for column in recorded)
         trials = Design(own, np.ones(len(rows), bool))
-        everyone.append(Observation(label, trials, y, OwnNoise(), dropped, tuple(more)))
+        found = Observation(label, trials, y, OwnNoise(), dropped, tuple(more))
+        everyone.append(replace(found, rows=table.positions[rows].tolist()))
 
     def where_is(person: int, trial: int) -> str:
         label = everyone[person].label

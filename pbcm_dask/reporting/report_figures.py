@@ -56,6 +56,13 @@ class Panels:
 
 
 def fits(result: xr.Dataset) -> Iterator[Panels]:
+    if "learning" in result:
+        caption = (
+            "The data, and each agent playing the task by itself at each participant's estimates. "
+            "A band holds about 95% of its simulated experiments."
+        )
+        yield Panels([partial(plot.check, result)], caption, (5.6, 3.5))
+        return
     caption = "The data, and each model at its best-fitting parameters."
     if not result.winner.dims:
         yield Panels([partial(plot.fits, result)], caption, (5.6, 3.5))
