@@ -1,4 +1,4 @@
-"""Participants beside sessions simulated at their estimates, in which a model makes its own choices."""
+"""Participants beside sessions simulated at their estimates, in which a model runs freely."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -55,7 +55,7 @@ def check(
     >>> agent, task = pb.models.rescorla_wagner, pb.models.bandit
     >>> table = pb.simulate(agent, 50, task=task, seed=1)
     >>> fits = pb.fit(agent, data=table, task=task)
-    >>> ax = pb.plot.check(fits, agent, table, lambda t: t.groupby("choice").reward.mean(), task=task)
+    >>> ax = pb.plot.check(fits, agent, table, lambda table: table.choice.mean(), task=task)
     """
     if unknown := reading.keys() - {*_READING}:
         raise InputError(f"plot.check has no argument {min(unknown)!r}.")
