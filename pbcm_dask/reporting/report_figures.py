@@ -61,7 +61,7 @@ def fits(result: xr.Dataset) -> Iterator[Panels]:
             "The data, and each agent playing the task by itself at each participant's estimates. "
             "A band holds about 95% of its simulated experiments."
         )
-        yield Panels([partial(plot.check, result)], caption, (5.6, 3.5))
+        yield Panels([partial(plot.fits, result)], caption, (5.6, 3.5))
         return
     caption = "The data, and each model at its best-fitting parameters."
     if not result.winner.dims:
