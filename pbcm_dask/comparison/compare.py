@@ -98,12 +98,12 @@ def compare(
     fit : Search or Metropolis, optional
     criteria : list of str, optional
         Those to show beside the verdict, or ``"all"``. By default, all but "cv_forward" and
-        "cv_kfold", or for models that return a distribution "aic", "bic" and "evidence".
+        "cv_kfold", or for agents and distributions "aic", "bic" and "evidence".
     informed : bool
         Simulate near the observed data instead of across the priors.
     replicates : int, optional
         Data sets from each model. Two thirds train the rules, and one third tests them.
-        By default 1,500, or as few as 150 for costly models that return a distribution.
+        By default 1,500, or as few as 150 for costly agents and distributions.
     seed : int, optional
         Without one, a store's own is used, or one is drawn and recorded.
     min_probability, min_adequacy : float
