@@ -63,6 +63,10 @@ class Replay:
         """
         return self._run(self.path, values, data, shared, lapse, -1, np.ones((0, 0)))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Machine code cannot travel, so a worker compiles its own."""
+        return {name: value for name, value in vars(self).items() if name != "path"}
+
     @cached_property
     def path(self) -> Path:
         call, options = self.call, self.task.options

@@ -46,6 +46,10 @@ class Simulation:
                 out[:, session, : span.stop - span.start] = [c[span] for c in written.values()]
         return dict(zip(written, np.ascontiguousarray(out.transpose(0, 2, 1)), strict=True))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Machine code cannot travel, so a worker compiles its own."""
+        return {name: value for name, value in vars(self).items() if name != "path"}
+
     @cached_property
     def path(self) -> Path:
         agent, task, values = self.replay.call, self.task, self.replay.probes

@@ -18,7 +18,7 @@ from ..vocabulary.model import Model
 from ..vocabulary.situation import Situation
 from ..vocabulary.streams import seed_for, stream
 
-_STRETCHES = 20
+_STRETCHES = 10
 
 
 def estimates_of(result: Any, model: Model, everyone: Sequence[Observation]) -> Floats:

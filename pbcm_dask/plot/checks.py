@@ -14,7 +14,7 @@ from ..reading.observations import Observation
 from ..vocabulary.arrays import Floats
 from ..vocabulary.errors import InputError, whole
 from ..vocabulary.model import Model, as_models, in_study
-from .selection import labels, scope, with_dims
+from .selection import labels, with_dims
 from .style import INK, caption, legend, literal, look, name_columns, prepared
 
 _READING = ("x", "y", "counts", "noise", "task", "by", "block", "where")
@@ -62,20 +62,17 @@ def check(
     if models is None:
         if statistic or "learning" not in result:
             raise InputError("plot.check needs the models and the data that made this result.")
-        return _learning(result, prepared(ax), scope(result))
+        return _learning(result, prepared(ax))
     count, task = whole("simulations", simulations, 20, 10**4), reading.get("task")
     everyone = read_participants(as_models(models), data, *map(reading.get, _READING))
     rivals = in_study(as_models(models), [each.design for each in everyone])
-    title = f"{len(everyone)} participants" * (len(everyone) > 1)
     if statistic is None and task is not None:
-        return _learning(
-            learning_curves(result, rivals, everyone, task, count), prepared(ax), title
-        )
+        return _learning(learning_curves(result, rivals, everyone, task, count), prepared(ax))
     found = [_statistics(result, model, everyone, task, statistic, count) for model in rivals]
     observed = found[0][0]
     bands = np.array([each.quantile([0.025, 0.5, 0.975], axis=1) for _, each in found])
-    ax = _draw(prepared(ax), observed, bands, [model.name for model in rivals], title)
-    named = observed.name or getattr(statistic, "__name__", "").strip("<>").removesuffix("lambda")
+    ax = _draw(prepared(ax), observed, bands, [model.name for model in rivals], len(everyone))
+    named = getattr(statistic, "__name__", "").removesuffix("<lambda>") or observed.name or ""
     ax.set(
         xlabel=literal(", ".join(map(str, filter(None, observed.index.names)))),
         ylabel=literal(named),
@@ -113,7 +110,7 @@ def _statistics(
     return observed, pd.concat([own.reindex(observed.index) for own in each], axis=1)
 
 
-def _learning(curves: xr.Dataset, ax: Axes, title: str) -> Axes:
+def _learning(curves: xr.Dataset, ax: Axes) -> Axes:
     """Participants are simulated apart, so the variances of their curves add."""
     steps = curves.sizes["stretch"]
     observed = curves.learning.values.reshape(-1, steps)
@@ -125,32 +122,34 @@ def _learning(curves: xr.Dataset, ax: Axes, title: str) -> Axes:
     error = np.sqrt(np.nansum(sd.reshape(len(observed), -1, steps) ** 2, axis=0)) / people
     bands = centre[:, None] + np.array([-1.96, 0, 1.96])[:, None] * error[:, None]
     data = pd.Series(np.nansum(observed, axis=0) / people, curves.stretch.values)
-    _draw(ax, data, bands, labels(curves, "model"), title)
+    _draw(ax, data, bands, labels(curves, "model"), len(observed))
     ax.set(xlabel="trial", ylabel=f"mean {literal(curves.learning.long_name)}")
     return ax
 
 
-def _draw(ax: Axes, observed: pd.Series, bands: Floats, names: list[str], title: str) -> Axes:
+def _draw(ax: Axes, observed: pd.Series, bands: Floats, names: list[str], people: int) -> Axes:
     """`bands` are by (model, low or middle or high, level)."""
     is_curve = observed.index.dtype.kind in "iuf" and len(observed) > 3
     x, handles = observed.index.to_numpy() if is_curve else np.arange(len(observed)), []
     for number, (low, middle, high) in enumerate(bands):
-        style = look(number)
+        colour = look(number)["color"]
         if is_curve:
-            ax.fill_between(x, low, high, color=style["color"], alpha=0.14, lw=0)
-            handles += ax.plot(x, middle, lw=1.8, **style | {"marker": ""})
+            ax.fill_between(x, low, high, color=colour, alpha=0.14, lw=0)
+            handles += ax.plot(x, middle, lw=1.8, **look(number, marker=""))
         else:
             beside = x + 0.4 * (number + 1) / len(bands) - 0.2
-            ax.vlines(beside, low, high, color=style["color"], lw=1.8)
-            handles += ax.plot(beside, middle, ms=5, **style | {"linestyle": ""})
+            ax.vlines(beside, low, high, color=colour, lw=1.8)
+            handles += ax.plot(beside, middle, ms=3, **look(number, linestyle=""))
     handles += ax.plot(
         x - 0.2 * (not is_curve), observed, "o", color=INK, ms=5, mec="white", mew=0.6
     )
     if not is_curve:
         levels = (level if isinstance(level, tuple) else [level] for level in observed.index)
-        words = [literal(", ".join(map(str, level))) for level in levels]
+        words = [
+            literal(", ".join(str(each).removesuffix(".0") for each in level)) for level in levels
+        ]
         name_columns(ax, x, words if len(words) > 1 or observed.index.name else [""])
         ax.set_xlim(-0.6, len(x) - 0.4)
-    legend(ax, handles, [*map(literal, names), "data"], on_top=not is_curve)
-    caption(ax, title)
+    legend(ax, handles, [*map(literal, names), "data"], on_top=True)
+    caption(ax, f"{people} participants" * (people > 1))
     return ax

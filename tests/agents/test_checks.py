@@ -47,11 +47,11 @@ def test_the_default_check_is_the_mean_reward_in_each_stretch_of_a_block(fitted)
     ax = pb.plot.check(fits, [LEARNER, GUESSER], table, ax=Figure().subplots(), **READING)
     learner, guesser, data = (line.get_ydata() for line in ax.lines)
     assert data[0] == pytest.approx(
-        table.dropna().groupby(["participant", "run"]).head(2).reward.mean()
+        table.dropna().groupby(["participant", "run"]).head(4).reward.mean()
     )
     right = 1 - fits.estimate.sel(model="biased_random", parameter="bias").mean().item()
     np.testing.assert_allclose(guesser, 0.2 + 0.6 * right, atol=0.04)
-    assert learner[0] < 0.6 < learner[-1]
+    assert learner[0] + 0.05 < learner[-1]
 
 
 def test_a_formula_is_checked_at_each_level_of_its_predictor():

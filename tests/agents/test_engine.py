@@ -78,6 +78,13 @@ def test_a_store_knows_its_task_by_settings_and_by_what_it_does(tmp_path):
     assert pickle.loads(cloudpickle.dumps(first)).task.record(first.design) == first.script[0]
 
 
+def test_a_binding_that_has_compiled_can_be_sent_to_a_worker():
+    bound, given = bind(LEARNER, pb.Situation(20, task=BANDIT)), np.c_[[0.3, 2]]
+    data = bound.simulate(given, np.zeros(1, int), np.random.default_rng(0))
+    total = bound.total(given, data)
+    assert pickle.loads(cloudpickle.dumps(bound)).total(given, data) == total
+
+
 def test_a_grid_varies_a_tasks_settings():
     grid = pb.Grid(lambda p: pb.Situation(40, task=BANDIT.using(first=p, second=p)), p=[0.1, 0.9])
     paid = pb.crossfit(RIVALS, grid, 50, seed=1).recorded.sel(record="reward")
