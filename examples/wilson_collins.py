@@ -15,4 +15,6 @@ for least in 0, 1:
         m.rescorla_wagner_kernel.using(beta=beta, kernel_beta=beta),
     ]
     fits = pb.crossfit(agents, pb.Situation(1000, task=m.bandit), 101, seed=1, criteria=["bic"])
-    print(f"beta ~ {least} + Exp(1)", pb.summary(pb.recovery(fits, {"BIC": "bic"})), sep="\n\n")
+    found = pb.recovery(fits, {"BIC": "bic"}).squeeze().compute()
+    for name in "confusion", "inversion", "parameter_correlation":
+        print(f"\n{name}, beta ~ {least} + Exp(1)\n{found[name].to_pandas().round(2).to_string()}")
