@@ -25,6 +25,7 @@ from .starts import best_by_region, degenerate, scan, spread_out, surprising
 class Search(Fitter):
     """Score every data set against a table of predictions, then polish the best rows.
 
+    It searches on by itself at steps, beside undefined regions and at tiny scales.
     A simulator's fit is its best row. `effort` multiplies the rows, starts and steps, all of
     which also grow with the number of parameters.
     """
