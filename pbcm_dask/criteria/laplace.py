@@ -63,6 +63,7 @@ class Softened(Objective):
             return slope, curvature
         inside = np.clip(mean, *self.noise.limits)
         one_count = self.noise.variance(np.full((len(y), 1), 1e-9)) / 1e-9
+        one_count = np.minimum(one_count, 10 / len(y))  # single trials pool their counts
         return slope, 1 / (
             self.noise.variance(inside) + 2 * (one_count + np.abs(mean - inside)) ** 2
         )
