@@ -21,6 +21,7 @@ from ..vocabulary.data import Data
 from ..vocabulary.design import Design
 from ..vocabulary.losses import LogLikelihood, Loss, Objective
 from ..vocabulary.model import Model
+from ..vocabulary.responses import Response
 from ..vocabulary.situation import Situation
 from ..vocabulary.streams import seed_for, stream
 from .finite_differences import derivatives, probes
@@ -61,6 +62,8 @@ class BoundModel(ABC):
     """Whether some points can be held out."""
     costly = False
     """Whether no table is shared between data sets, and each row takes a pass over all trials."""
+    responses: tuple[Response, ...] = ()
+    """What each recorded column is, where the model gives its whole distribution."""
     noise_parameters = 0
     """How many unknowns the noise adds, as an unknown sd does."""
 
@@ -203,6 +206,12 @@ class BoundModel(ABC):
         if self.noise_parameters:  # what the fitter leaves of a perfect fit is no pattern
             variance = data.total(errors**2 + 1e-14 * data.y**2) / data.points
         return (errors / np.sqrt(np.maximum(variance, 1e-300)))[None]
+
+    def draws(self, values: Floats, design: int, count: int, seed: int = 0) -> Floats:
+        """Data sets from one parameter set, by (column, data set, point)."""
+        repeated = values[:, None].repeat(count, axis=1)
+        data = self.simulate(repeated, np.full(count, design), stream(seed))
+        return np.array([each[: self.points[design]].T for each in data.columns.values()])
 
     def conditions(self, design: Design) -> Integers:
         """Each point's condition, for pooling residuals."""

@@ -126,12 +126,10 @@ class BoundDistribution(BoundModel):
         return self.data(dict(zip(column_names(self.responses), y, strict=True)), design)
 
     def draws(self, values: Floats, design: int, count: int, seed: int = 0) -> Floats:
-        """Data sets from one parameter set, by (response, data set, point)."""
         try:
             drawn = self.trials.apply(sampler(stream(seed), (count,)), values, design)
         except ModelError:  # its rvs takes no size
-            repeated = values[:, None].repeat(count, axis=1)
-            drawn = self.trials.draw(repeated, np.full(count, design), stream(seed)).swapaxes(1, 2)
+            return super().draws(values, design, count, seed)
         return drawn[..., np.flatnonzero(self.trials.designs[design].observed)]
 
     def conditions(self, design: Design) -> Integers:

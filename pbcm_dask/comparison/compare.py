@@ -31,6 +31,7 @@ from .labelling import of_participants, of_simulations
 from .observed import SIZES, examine
 from .own_response import refuse_own_response
 from .populations import with_hierarchy
+from .replicated import with_replications
 from .rule_records import held_out, with_network
 from .samples import Sample, samples_of
 from .single_trials import pooled_trials
@@ -79,7 +80,8 @@ def compare(
     x : str, list of str or dict
         The columns of the predictors. A dict maps a model's arguments to columns.
     y, counts : str
-        The column of responses on the models' scale, or that of counts. Give one of them.
+        The column of responses on the models' scale, or that of counts. Give one of them. For
+        models of a choice and its time, `y` lists both.
     noise : noise, optional
         Such as ``Binomial("trials")``, or ``Gaussian()`` if the scatter is unknown. Models that
         return a distribution need none.
@@ -177,6 +179,7 @@ def compare(
     models, pooled = planned.study.models, labels is not None and not informed
     recovery = partial(in_crossfit, models, computed)
     result, sampled = with_intervals(result, models, samples, recovery, keep=pooled)
+    result = with_replications(result, models, samples, y)
     if pooled:
         result = with_hierarchy(result, models, sampled)
     if labels is None:

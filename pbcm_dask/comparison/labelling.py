@@ -80,7 +80,7 @@ def _given(members: Sequence[Participant]) -> xr.Dataset:
         for each in everyone
     ]
     words = [
-        _in_words(design) if design else np.full(len(each.y), "")
+        in_words(design) if design else np.full(len(each.y), "")
         for design, each in zip(designs, everyone, strict=True)
     ]
     variables = {
@@ -95,7 +95,7 @@ def _given(members: Sequence[Participant]) -> xr.Dataset:
     return xr.Dataset(variables, {"predictor": np.array(numeric, str)})
 
 
-def _in_words(design: Design) -> np.ndarray:
+def in_words(design: Design) -> np.ndarray:
     first, place = design.conditions()
     words = [
         [f"{name}={value:{'' if column.dtype.kind == 'U' else 'g'}}" for value in column[first]]

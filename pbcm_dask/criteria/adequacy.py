@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import bdtr, bdtrc, fdtrc
 
 from ..binding.bound import BoundModel, Fits
+from ..fitting.best import Best
 from ..fitting.search import Search
 from ..numerics.sobol import sobol
 from ..numerics.tiles import CACHE, tiles
@@ -24,6 +25,7 @@ from .patterns import Patterns, Trials
 _ROUNDS = (49, 150, 300)
 """Simulations in each round but the last, which goes on until the level is resolved."""
 _QUICK_ROUNDS = (8, 41, 150, 300)
+_STEPS_FROM_THE_TRUTH = 8
 _SETTLED = 20
 """So many worse simulations show that the p-value is not a small one (Besag and Clifford)."""
 
@@ -104,6 +106,8 @@ class _Test:
             going, simulated = going[~clear], simulated[:, ~clear]
             if not going.size:
                 break
+        if self.bound.responses:  # a density has no perfect fit, and its total depends on the unit
+            return Adequacy(p_value, np.exp((observed[0] - usual) / data.points))
         saturated = np.fmax(observed[0], usual) <= 1000 * rounding
         return Adequacy(p_value, np.where(saturated, np.nan, observed[0] / usual))
 
@@ -142,14 +146,22 @@ class _Test:
             data = self._with_fitted_sd(data, owner)
         dealt = self.patterns.trials.dealt(data.y, rng) if self.patterns.trials else None
         if np.isneginf(near).all():
-            found = self._measure(bound.situation.fit(bound, data, seeds), data, dealt)
+            found = self._measure(self._refit(truth, data, seeds), data, dealt)
         else:
             found = self._measure(Fits(bound.total(truth, data), truth), data, dealt)
             if (to_fit := np.flatnonzero((found >= near.repeat(count, axis=1)).any(axis=0))).size:
                 some, own = data.take(to_fit), None if dealt is None else dealt[:, to_fit]
-                fits = bound.situation.fit(bound, some, seeds[to_fit])
+                fits = self._refit(truth[:, to_fit], some, seeds[to_fit])
                 found[:, to_fit] = self._measure(fits, some, own)
         return found.reshape(len(found), len(which), count)
+
+    def _refit(self, truth: Floats, data: Data, seeds: Keys) -> Fits:
+        """A costly model only steps downhill from the truth. Other optima are seldom better."""
+        bound = self.bound
+        if not (bound.costly and bound.space and isinstance(bound.situation.fit, Search)):
+            return bound.situation.fit(bound, data, seeds)
+        best = Best(bound, data.contiguous(), bound.space.to_box(truth), _STEPS_FROM_THE_TRUTH)
+        return Fits(best.found.total, best.values)
 
     def _with_fitted_sd(self, data: Data, owner: Integers) -> Data:
         """Simulated data draw their sd from its whole range, and should have the observed one."""

@@ -272,7 +272,9 @@ def _manifest(
     labels |= {"record": list(columns)} if len(columns) > 1 else {}
     sizes = {dim: len(each) for dim, each in labels.items()}
     sizes |= {"replicate": study["replicates"], "point": points}
-    lengths = {"replicate": chunk, "participant": 32 if not tables else 4}
+    first = next(iter(planned.values())).situation
+    slow = tables or any(kind_of(model, first).costly for model in models)
+    lengths = {"replicate": chunk, "participant": 4 if slow else 32}
 
     def stage(dims: Iterable[str], variables: list[str], hidden: bool = False) -> dict[str, Any]:
         cuts = {dim: lengths.get(dim, 1) for dim in dims}

@@ -6,6 +6,7 @@ lazy from .designs import design
 lazy from .distributions import differences
 lazy from .estimates import parameters
 lazy from .groups import contrast, intervals, population
+lazy from .histograms import densities, quantiles
 lazy from .rates import accuracy, confusion
 lazy from .ratings import roc
 
@@ -14,11 +15,13 @@ __all__ = [
     "check",
     "confusion",
     "contrast",
+    "densities",
     "design",
     "differences",
     "fits",
     "intervals",
     "parameters",
     "population",
+    "quantiles",
     "roc",
 ]

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from ..vocabulary.arrays import Floats
 from .checks import check
+from .histograms import densities
 from .kinds import shown
 from .selection import labels, one_of, scope, with_dims
 from .style import GREY, INK, caption, legend, literal, look, name_columns, prepared
@@ -31,7 +32,8 @@ def fits(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = None) ->
     """Plot a comparison's data, with each model's best fit, and return the axes.
 
     Participants who met the same conditions are averaged. Where the conditions differ or are too
-    many, the data are plotted against the predictions.
+    many, the data are plotted against the predictions. Models that return a distribution get
+    `densities`.
 
     Parameters
     ----------
@@ -52,6 +54,8 @@ def fits(result: xr.Dataset, ax: Axes | None = None, *, x: str | None = None) ->
     result = shown(result, "fits")
     if "learning" in result and x is None:
         return check(result, ax=ax)
+    if "replicated" in result:
+        return densities(result, ax, x=x)
     predictors = labels(result, "predictor") if "x" in result else []
     if x is None:
         x = max(predictors, key=lambda p: len(np.unique(result.x.sel(predictor=p))), default=None)

@@ -101,7 +101,7 @@ def _own_estimates(fits: xr.Dataset) -> list[xr.DataArray]:
 # `parameters` gets the true and the fitted values, or else their correlations alone.
 _PLOTS: dict[str, dict[str, Any]] = {
     "compare": {
-        "fits": lambda result: result.compute(),
+        **dict.fromkeys(("fits", "densities", "quantiles"), lambda result: result.compute()),
         "differences": _compared_rivals,
         "confusion": lambda result, _: Choices(result.confusion, "chosen"),
         "accuracy": lambda result: Successes(result.recovery, "rule", "true model found", False),

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from .. import plot
 from ..comparison.contrast import families, leading, level_pairs, own_parameters, with_a_population
 from ..plot.designs import predictors
+from ..plot.histograms import has_choices_and_times
 from ..plot.kinds import shown
 from ..plot.selection import labels, with_dims
 
@@ -63,6 +64,9 @@ def fits(result: xr.Dataset) -> Iterator[Panels]:
         )
         yield Panels([partial(plot.fits, result)], caption, (5.6, 3.5))
         return
+    if "replicated" in result:
+        yield from _distributions(result)
+        return
     caption = "The data, and each model at its best-fitting parameters."
     if not result.winner.dims:
         yield Panels([partial(plot.fits, result)], caption, (5.6, 3.5))
@@ -73,6 +77,20 @@ def fits(result: xr.Dataset) -> Iterator[Panels]:
         caption += f" These are the first {_MOST_PANELS // 2} of {everyone:,} participants."
     drawn = range(everyone if everyone <= _MOST_PANELS else _MOST_PANELS // 2)
     yield Panels([partial(plot.fits, result.isel({by: each})) for each in drawn], caption)
+
+
+def _distributions(result: xr.Dataset) -> Iterator[Panels]:
+    inches = 4.35, min(2.2 + 0.45 * len(np.unique(result.cell)), 7)
+    plots = [partial(plot.densities, result)]
+    caption = "Histograms of the data, under each model at each participant's best fit."
+    if has_choices_and_times(labels(result, "measure")):
+        plots.append(partial(plot.quantiles, result))
+        caption += " Quantiles show whether the rarer choices are faster or slower."
+    yield Panels(plots, caption, inches if plots[1:] else (5.6, inches[1]))
+    if (everyone := result.winner.size) > 1:
+        (by,), drawn = result.winner.dims, range(min(everyone, _MOST_PANELS // 2))
+        own = [partial(plot.densities, result.isel({by: each})) for each in drawn]
+        yield Panels(own, f"The first {len(drawn)} of {everyone:,} participants.", inches)
 
 
 def differences(result: xr.Dataset) -> Panels:

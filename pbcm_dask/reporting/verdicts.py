@@ -127,6 +127,7 @@ def noise_in_words(described: Iterable[str]) -> str:
 _NOISES = {
     "Binomial": "binomial noise",
     "Multinomial": "multinomial noise",
+    "OwnNoise": "each model's own distribution of responses",
     "Runs": "the noise of a limited number of runs",
 }
 
