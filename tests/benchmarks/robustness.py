@@ -4,6 +4,7 @@ python -m tests.benchmarks.robustness [verdicts|adequacy|power]
 """
 
 import sys
+from unittest.mock import patch
 
 import numpy as np
 from scipy.special import expit
@@ -163,7 +164,9 @@ def power():
                 "by": np.arange(SETS).repeat(len(x)),
             }
             options = {"x": "x", "counts": "k", "by": "by", "criteria": (), "replicates": 30}
-            result = pb.compare(models, table, noise=pb.Binomial(trials), seed=1, **options)
+            # The group's model is slow for so many, and changes nobody's own verdict.
+            with patch("pbcm_dask.comparison.compare.with_hierarchy", lambda result, *_: result):
+                result = pb.compare(models, table, noise=pb.Binomial(trials), seed=1, **options)
             found.append(float((result.winner == model.name).mean()))
         shown = "   ".join(
             f"{100 * a:4.1f} {100 * b:4.1f}" for a, b in zip(plan.right.values, found, strict=True)
