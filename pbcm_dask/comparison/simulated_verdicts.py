@@ -1,12 +1,12 @@
 """The verdict that `compare` would give, for each of many data sets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.special import softmax
 
 from ..binding.bound import BoundModel, Fits
-from ..classifiers.learned import Cases, Trained
+from ..classifiers.learned import Cases
 from ..criteria.assessment import Assessment
 from ..vocabulary.arrays import Flags, Floats
 from ..vocabulary.data import Data
@@ -16,20 +16,22 @@ from .checks import CHECK_OF, Checks
 from .estimates import by_parameter
 from .verdict import Standard, Verdicts
 
+type Rule = Callable[[Cases], Floats]
+
 
 class Batch:
     """Data sets fitted by every model. Each check runs only on those whose verdict it can change.
 
-    `trained` gives the probabilities where some model has no likelihood.
+    `rule` gives the probabilities where some model has no likelihood.
     """
 
     def __init__(
-        self, bounds: Sequence[BoundModel], data: Data, seed: int, trained: Trained | None = None
+        self, bounds: Sequence[BoundModel], data: Data, seed: int, rule: Rule | None = None
     ) -> None:
         self.bounds, self.data, self.seed = bounds, data.contiguous(), seed
         self.keys = keys(seed_for(seed, "fit"), range(data.size))
         self.fits = [bound.situation.fit(bound, self.data, self.keys) for bound in bounds]
-        self.support = self._learned(trained) if trained else self._from_evidence()
+        self.support = rule(self._cases()) if rule else self._from_evidence()
 
     def verdicts(self, standard: Standard) -> Verdicts:
         known: dict[tuple[str, int], Floats] = {}
@@ -58,9 +60,8 @@ class Batch:
         each = [self._checks(i, everyone).case.evidence.value for i in range(len(self.bounds))]
         return np.asarray(softmax(np.transpose(each), axis=1))
 
-    def _learned(self, trained: Trained) -> Floats:
+    def _cases(self) -> Cases:
         each = zip(self.bounds, self.fits, strict=True)
         loss = np.column_stack([bound.report(fits.total, self.data) for bound, fits in each])
         estimate = by_parameter([b.model for b in self.bounds], [f.values for f in self.fits])
-        cases = Cases(loss, estimate.swapaxes(0, 1), loss * np.nan, self.data.y.T)
-        return trained.probabilities(cases)
+        return Cases(loss, estimate.swapaxes(0, 1), loss * np.nan, self.data.y.T)

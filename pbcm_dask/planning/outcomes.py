@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..binding.bound import BoundModel
-from ..classifiers.learned import Learned, Trained
-from ..comparison.simulated_verdicts import Batch
+from ..classifiers.learned import Cases, Learned, Trained
+from ..comparison.simulated_verdicts import Batch, Rule
+from ..comparison.table_rule import TableRule, table_rule
 from ..comparison.verdict import Standard
 from ..crossfitting import rules
 from ..crossfitting.crossfit import plan
@@ -61,9 +62,9 @@ def outcomes(
     tasks, counts, tested = [], [], range(replicates - training)
     for situation in situations:
         planned = plan(models, situation, max(training, 1), seed)
-        trained = _trained(planned) if training else None
         with quietly_on_one_core():
             bounds = planned.bound_models()
+        rule = _trained(planned, bounds) if training else None
         size = max(int(bounds[0].points.max()), _NUMBERS_IN_A_TASK // _MOST_IN_A_TASK)
         own = [
             partial(
@@ -73,7 +74,7 @@ def outcomes(
                 pilot[generator] if pilot else None,
                 tested[tile],
                 seed_for(seed, "verdicts", model.name, situation.experiment),
-                trained,
+                rule,
                 standard,
             )
             for generator, model in enumerate(models)
@@ -88,10 +89,24 @@ def outcomes(
     return found
 
 
-def _trained(planned: Plan) -> Trained:
-    fits = planned.dataset()[["loss", "estimate", "y"]].compute()
+def _trained(planned: Plan, bounds: Sequence[BoundModel]) -> Rule:
+    """As in `compare`: trees on a cross-fit, pooled with a network that learned from the tables."""
+    computed = planned.dataset()[["loss", "estimate", "y"]].compute()
+    fits = {str(name): variable.values for name, variable in computed.data_vars.items()}
     with quietly_on_one_core():
-        return rules.train(Learned(), {str(k): v.values for k, v in fits.data_vars.items()})
+        network = table_rule(bounds, fits["y"], planned.study.seed)
+        order = [network.names.index(bound.model.name) for bound in bounds]
+        fits["network"] = np.array([_opinion(network, order, y).T for y in fits["y"]])
+        return partial(_probabilities, rules.train(Learned(), fits), network, order)
+
+
+def _probabilities(trained: Trained, network: TableRule, order: list[int], cases: Cases) -> Floats:
+    assert cases.y is not None
+    return trained.probabilities(cases._replace(network=_opinion(network, order, cases.y)))
+
+
+def _opinion(rule: TableRule, order: list[int], y: Floats) -> Floats:
+    return rule.network.log_probabilities(y)[:, order]
 
 
 def _judge(
@@ -100,10 +115,10 @@ def _judge(
     draw: Draw | None,
     replicates: range,
     seed: int,
-    trained: Trained | None,
+    rule: Rule | None,
     standard: Standard | None,
 ) -> tuple[Floats, Integers]:
     with quietly_on_one_core():
         _, data = generate(bounds[generator], seed, replicates, draw)
-        batch = Batch(bounds, data, seed_for(seed, replicates.start), trained)
+        batch = Batch(bounds, data, seed_for(seed, replicates.start), rule)
         return batch.support, batch.verdicts(standard).winner if standard else -1 + 0 * data.design
