@@ -11,7 +11,7 @@ from ..criteria.assessment import Assessment
 from ..vocabulary.arrays import Flags, Floats
 from ..vocabulary.data import Data
 from ..vocabulary.noisier import ASSUMPTIONS
-from ..vocabulary.streams import keys, seed_for
+from ..vocabulary.streams import keys, seed_for, stream
 from .checks import CHECK_OF, Checks
 from .estimates import by_parameter
 from .verdict import Standard, Verdicts
@@ -33,14 +33,17 @@ class Batch:
         self.fits = [bound.situation.fit(bound, self.data, self.keys) for bound in bounds]
         self.support = rule(self._cases()) if rule else self._from_evidence()
 
-    def verdicts(self, standard: Standard) -> Verdicts:
+    def verdicts(self, standard: Standard, generator: int | None = None) -> Verdicts:
+        """The p-value of a true model is uniform, so a known `generator`'s adequacy is drawn."""
         known: dict[tuple[str, int], Floats] = {}
 
         def findings(name: str, wanted: Flags) -> Floats:
             own = (len(ASSUMPTIONS),) * (name == "evidence_under")
             found = np.full(wanted.shape + own, np.nan)
             for model, flags in enumerate(wanted.T):
-                if flags.any():
+                if (name, model) == ("adequacy", generator):
+                    found[:, model] = stream(self.seed).random(len(flags))
+                elif flags.any():
                     if (name, model) not in known:
                         checks = self._checks(model, flags, standard.min_adequacy)
                         known.update({(k, model): v for k, v in CHECK_OF[name](checks).items()})

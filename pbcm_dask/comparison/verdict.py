@@ -98,8 +98,7 @@ class Standard:
             object_to((shortfall > _TIE).any(axis=1), Reason.RANGES)
             if_noisier = softmax(ask("evidence_if_noisier") + np.log(self.prior), axis=1)[at_best]
             object_to(if_noisier < self.min_probability, Reason.NOISE)
-        if self.min_adequacy:
-            object_to(ask("adequacy", is_best)[at_best] < self.min_adequacy, Reason.INADEQUATE)
+        object_to(ask("adequacy", is_best)[at_best] < self.min_adequacy, Reason.INADEQUATE)
         return Verdicts(probability, best, reason, if_noisier, rival)
 
     def _shortfall(self, ask: Callable[[str], Floats], best: Integers) -> Floats:

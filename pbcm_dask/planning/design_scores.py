@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..classifiers import Learned
-from ..comparison.verdict import MIN_ADEQUACY, Standard
+from ..comparison.verdict import Standard
 from ..crossfitting import rules
 from ..crossfitting.crossfit import crossfit
 from ..execution.tasks import gather
@@ -51,16 +51,16 @@ class Scorer:
         return (confidence + [Outcomes(each).recovery[0] for each in chances]) / 2
 
     def power(self, situations: Sequence[Situation], replicates: int, round_: object) -> Floats:
-        """A quick estimate. Adequacy is costly, and rejects a known share of true models."""
-        found = self._outcomes(situations, replicates, round_, self._standard(0))
-        return np.array([each.rates["right"].min() * (1 - MIN_ADEQUACY) for each in found])
+        found = self._outcomes(situations, replicates, round_, self._standard)
+        return np.array([each.rates["right"].min() for each in found])
 
     def counted(self, situations: Sequence[Situation], replicates: int) -> list[Outcomes]:
         """The default verdict, on data that no round has seen."""
-        return self._outcomes(situations, replicates, "fresh", self._standard(MIN_ADEQUACY))
+        return self._outcomes(situations, replicates, "fresh", self._standard)
 
-    def _standard(self, min_adequacy: float) -> Standard:
-        return Standard(np.full(len(self.models), 1 / len(self.models)), min_adequacy=min_adequacy)
+    @property
+    def _standard(self) -> Standard:
+        return Standard(np.full(len(self.models), 1 / len(self.models)))
 
     def _outcomes(
         self,

@@ -121,4 +121,6 @@ def _judge(
     with quietly_on_one_core():
         _, data = generate(bounds[generator], seed, replicates, draw)
         batch = Batch(bounds, data, seed_for(seed, replicates.start), rule)
-        return batch.support, batch.verdicts(standard).winner if standard else -1 + 0 * data.design
+        if not standard:
+            return batch.support, np.full(data.size, -1)
+        return batch.support, batch.verdicts(standard, generator).winner

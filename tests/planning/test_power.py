@@ -67,19 +67,21 @@ def test_a_model_that_learns_gets_the_length_of_a_session():
 
 
 def test_a_task_gets_a_sessions_length_and_rows_without_a_noise_get_repeats():
-    @pb.agent()
-    def chooser(choice, p=0.3):
+    @pb.agent(p=0.3)
+    def chooser(choice, p):
         for _ in range(len(choice)):
             yield p
 
-    @pb.model()
-    def answer(t, p=0.3):
+    @pb.model(p=0.3)
+    def answer(t, p):
         return stats.bernoulli(p + 0 * t)
 
     chances = [stats.binom.pmf(np.arange(n + 1)[:, None], n, [0.3, 0.6]) for n in range(1, 40)]
     exact = 1 + np.argmax([each.max(axis=1).sum() / 2 >= 0.9 for each in chances])
     for model, x, task, rows in (chooser, 10, pb.models.bandit, 1), (answer, [1, 2], None, 2):
-        plan = pb.trials_needed([model, model.using("other", p=0.6)], x, task=task, **QUICK)
+        plan = pb.trials_needed(
+            [model, model.using("other", p=0.6)], x, task=task, most=22 // rows, **QUICK
+        )
         assert rows * int(plan.trials) == pytest.approx(exact, abs=3)
 
 
