@@ -1,7 +1,7 @@
 """Calling a NumPy function on a whole batch of parameter sets."""
 
-from collections.abc import Callable, Mapping
-from types import FunctionType
+from collections.abc import Callable, Mapping, Sequence
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -46,15 +46,29 @@ def along_rows(
     return call
 
 
-def stays_watched(function: Any) -> bool:
-    """Whether a function calls nothing but NumPy's elementwise ones, which `Watched` follows."""
+def stays_watched(function: Any, modules: Sequence[ModuleType] = ()) -> bool:
+    """Whether a function calls nothing but NumPy's elementwise ones, which `Watched` follows.
+
+    It may also make one of the distributions in `modules`, which keep their arguments apart.
+    """
     if not isinstance(function, FunctionType):
         return isinstance(function, CategoryChances)  # which is written for batches
     code, found = function.__code__, outer_values(function)
     used = [found.get(name) for name in names(code, "LOAD_GLOBAL", "IMPORT_NAME") | {*found}]
     used += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-    used += [vars(np).get(name) for name in attributes(code) - {"where", "clip"}]
+    for name in attributes(code) - {"where", "clip"}:
+        offered = (getattr(module, name) for module in modules if hasattr(module, name))
+        used.append(vars(np).get(name) if name in vars(np) else next(offered, None))
+    used = [each for each in used if not (modules and _is_family(each, modules))]
     return all(each is np or isinstance(each, np.ufunc | float | int) for each in used)
+
+
+def _is_family(found: Any, modules: Sequence[ModuleType]) -> bool:
+    is_class = isinstance(found, type) and hasattr(found, "logpdf")
+    home = getattr(found if is_class else type(found), "__module__", "")
+    if is_class or hasattr(found, "freeze"):
+        return home.startswith(("pbcm_dask.", "scipy.stats.")) and "multivariate" not in home
+    return any(found is module for module in modules)
 
 
 def spot_checked(call: Batched, plain: Callable[[Floats], Floats]) -> Batched:

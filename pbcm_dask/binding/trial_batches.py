@@ -1,5 +1,6 @@
 """A model that returns a distribution, called on many parameter sets and designs at once."""
 
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -13,8 +14,10 @@ from ..vocabulary.data import grouped, padded
 from ..vocabulary.design import Design
 from ..vocabulary.model import Model
 from ..vocabulary.streams import stream
-from .broadcasting import PROBES, Watched, unmixed
+from .broadcasting import PROBES, Watched, stays_watched, unmixed
 from .trials import Trials, Use, densities, sampler
+
+_FAMILIES = ("pbcm_dask.distributions", "pbcm_dask", "scipy.stats")
 
 type Way = Callable[[TrialBatches, Use, Floats, Integers, Sequence[Floats]], Floats]
 
@@ -30,6 +33,9 @@ class TrialBatches(Trials):
         design = by_length[np.linspace(0, len(designs) - 1, PROBES).round().astype(int)]
         y = list(self.singly(sampler(stream(0)), self.probes(PROBES), design, ()))
         self._way = self._fastest(self.probes(PROBES), design, y)
+        self._elementwise = stays_watched(
+            model.function, [sys.modules[name] for name in _FAMILIES if name in sys.modules]
+        )
         self.path = "batched" if self._way else "looped"
 
     def log_density(self, values: Floats, design: Integers, y: Sequence[Floats]) -> Floats:
@@ -43,7 +49,8 @@ class TrialBatches(Trials):
         if self._way:
             with suppress(Exception):
                 drawn = self._way(self, sampler(rng), values, design, ())
-                self._spot_checked(self._way, values, design, list(drawn))
+                if not self._elementwise:
+                    self._spot_checked(self._way, values, design, list(drawn))
                 return drawn
         return self.singly(sampler(rng), values, design, ())
 
@@ -58,7 +65,7 @@ class TrialBatches(Trials):
             batch[len(logs) :, column] = 0
             return padded(logs, self.rows)
 
-        return unmixed(batch, plain)
+        return batch if self._elementwise else unmixed(batch, plain)
 
     def _together(self, use: Use, values: Floats, design: Integers, y: Sequence[Floats]) -> Floats:
         """Trials run down and parameter sets across, each with the predictors of its own design."""

@@ -1,6 +1,7 @@
 """One way to call any distribution: ours, SciPy's of either style, or a user's own."""
 
 import inspect
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,9 @@ def log_density(distribution: Any, *responses: Any) -> Floats:
     """The log density of responses, or their log probability if they are discrete."""
     method = distribution.logpmf if is_discrete(distribution) else distribution.logpdf
     with np.errstate(all="ignore"):
+        if np.ndim(responses[0]) > 1 and _descends(distribution, "rv_continuous_frozen"):
+            with suppress(Exception):
+                return _broadcast_log_density(distribution, *responses)
         return method(*responses)
 
 
@@ -66,6 +70,20 @@ def onsets_of(distribution: Any) -> tuple[Any, ...]:
     if isinstance(distribution, Distribution):
         return distribution.onsets
     return (np.nan_to_num(distribution.support()[0]),) if hasattr(distribution, "support") else ()
+
+
+def _broadcast_log_density(frozen: Any, y: Floats) -> Floats:
+    """From the methods that each family defines, without `logpdf`'s copy of every argument.
+
+    Plain calls have one axis and go through `logpdf`, so a binding checks this against that.
+    """
+    family = frozen.dist
+    shapes, loc, scale = family._parse_args(*frozen.args, **frozen.kwds)
+    shapes, z = [np.asarray(each) for each in shapes], (y - loc) / scale
+    logs = family._logpdf(z, *shapes) - np.log(scale)
+    logs = np.where(family._support_mask(z, *shapes) | np.isnan(z), logs, -np.inf)
+    valid = family._argcheck(*shapes) & (np.asarray(scale) > 0)
+    return logs if valid.all() else np.where(valid, logs, np.nan)
 
 
 def _descends(distribution: Any, family: str) -> bool:

@@ -15,8 +15,14 @@ _MOST_ROUNDS = 4
 
 def hop_along(best: Best, axes: Integers) -> None:
     """Start again on either side of each optimum, for as long as that finds a better one."""
-    which, (low, high, width) = np.flatnonzero(np.isfinite(best.found.total)), best.bound.space.box
-    for _ in range(_MOST_ROUNDS if len(axes) else 0):
+    if not len(axes):
+        return
+    (low, high, width), latest = best.bound.space.box, best.found.values.T.copy()
+    latest[axes] = high[axes, None]
+    # Without guesses, too late an onset makes the data impossible, and there is one optimum.
+    which = np.flatnonzero(best.bound.total(best.bound.space.from_box(latest), best.data) != np.inf)
+    which = which[np.isfinite(best.found.total[which])]
+    for _ in range(_MOST_ROUNDS):
         before = best.found.total[which]
         for axis in axes:
             owner = which[best.bound.present[axis, best.data.design[which]]].repeat(len(_HOPS))

@@ -252,3 +252,18 @@ def test_a_model_learns_if_its_trials_depend_on_earlier_ones():
     design, kind = pb.Situation(X).design, type(bind(pb.models.diffusion, pb.Situation(5)))
     assert kind.learns(of(lambda x, a, b: Laplace(a * np.cumsum(x), b)), design)
     assert not kind.learns(of(lambda x, a, b: Laplace(a * x, b)), design)
+
+
+@pytest.mark.parametrize(
+    ("function", "spared"),
+    [
+        (lambda x, a, b: stats.gamma(b, np.exp(a * x)), True),
+        (lambda x, a, b: pb.distributions.Wiener(a * x, b, 0.2), True),
+        (lambda x, a, b: Wiener(a * x, b, 0.2), True),
+        (lambda x, a, b: Laplace(a * x, b), False),
+        (lambda x, a, b: stats.norm(stats.norm.cdf(a * x), b), False),
+        (lambda x, a, b: stats.norm(a * x + 0 * stats.gmean(b + 0 * x), b), False),
+    ],
+)
+def test_only_elementwise_arithmetic_and_known_families_are_spared_spot_checks(function, spared):
+    assert bind(of(function), pb.Situation(X)).trials._elementwise == spared

@@ -10,6 +10,7 @@ from scipy import stats
 
 from pbcm_dask import PbcmError
 from pbcm_dask import distributions as d
+from pbcm_dask.distributions import foreign
 from pbcm_dask.distributions.lba import lba_logpdf, lba_rvs
 from pbcm_dask.distributions.variable_precision import (
     variable_precision_logpdf,
@@ -133,3 +134,16 @@ def test_compiled_code_gets_the_same_draws_and_densities(distribution, logpdf, r
     assert_array_equal(np.ravel(rvs(np.random.default_rng(0), parameters)), y)
     compiled = njit(lambda y, parameters: logpdf(*y, parameters))
     assert compiled(y, parameters) == pytest.approx(distribution.logpdf(*y))
+
+
+@pytest.mark.parametrize(
+    "family",
+    ["gamma", "lognorm", "invgauss", "weibull_min", "t", "exponnorm", "vonmises", "pareto"],
+)
+def test_a_batch_of_scipys_densities_is_what_logpdf_gives(family):
+    frozen = getattr(stats, family)(
+        np.array([0.5, 2, 3, -1]), np.array([0, 0.3, 1, 0]), [1, 2, 0, 1]
+    )
+    y = np.array([[-1], [0], [0.3], [0.7], [9], [np.nan]])
+    with np.errstate(all="ignore"):
+        assert_allclose(foreign.log_density(frozen, y), frozen.logpdf(y), rtol=1e-12)
