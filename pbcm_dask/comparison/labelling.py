@@ -56,7 +56,7 @@ def of_participants(computed: xr.Dataset, members: Sequence[Participant], data: 
         found["obstacle"] = "model", [in_letters(each) for each in fits.obstacle.values]
     found = found.drop_vars("step").assign(_given(members))
     found = found.assign_coords(pair=list(pairs), point=np.arange(predictions.shape[1]))
-    return found.transpose("participant", "criterion", "generator", "model", ...).drop_attrs()
+    return found.transpose("participant", "criterion", "generator", "model", ...)
 
 
 def of_simulations(fits: xr.Dataset) -> xr.Dataset:

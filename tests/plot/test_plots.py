@@ -32,7 +32,7 @@ def flat(cue, a):
 
 
 @pb.model(a=(0, 1), b=(0, 1))
-def cued(cue, a, b):
+def cued(cue, a, b, t=0):
     return np.where(cue == "word", a, b)
 
 

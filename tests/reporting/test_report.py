@@ -150,6 +150,6 @@ def test_roitman_and_shadlens_single_trials_by_monkey(reference_data, tmp_path):
     assert result.winner.values.tolist() == ["cannot say", "logistic"]
 
     trials = pd.read_csv(path).query("monkey == 2")
-    peer = LogisticRegression(C=1e12, fit_intercept=False, tol=1e-10)
+    peer = LogisticRegression(alpha=0, fit_intercept=False, tol=1e-10)
     gain = peer.fit(trials[["coherence"]], trials.correct).coef_.item()
     assert result.estimate.sel(model="logistic", parameter="gain")[1] == pytest.approx(gain, 1e-4)
