@@ -43,6 +43,8 @@ class BoundAgent(BoundModel):
         super().__init__(model, situation)
         self.replay = Replay(model, situation.task, situation.designs)
         self.options = np.array(situation.task.options)
+        # Few choices leave many parameters loose, and one start then misses 1 optimum in 20.
+        self.many_optima = len(self.space) > 3 and self.points.min() < 50 * len(self.space)
         if situation.task.options == (2,):
             self.loss = TwoOptions()
 

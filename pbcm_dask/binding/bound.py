@@ -64,6 +64,8 @@ class BoundModel(ABC):
     """Whether no table is shared between data sets, and each row takes a pass over all trials."""
     responses: tuple[Response, ...] = ()
     """What each recorded column is, where the model gives its whole distribution."""
+    many_optima = False
+    """Whether one start is known to be too few, so that the fitter need not try it out."""
     noise_parameters = 0
     """How many unknowns the noise adds, as an unknown sd does."""
 

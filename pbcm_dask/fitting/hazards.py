@@ -24,7 +24,7 @@ class Hazards:
         self.traps = found is not None and _one_start_fails(*found)
         """Whether one start fails on some noiseless data, as with a period."""
         if bound.costly and not len(bound.onsets):  # those have a search of their own
-            self.traps = _one_start_misses_the_truth(bound)
+            self.traps = bound.many_optima or _one_start_misses_the_truth(bound)
         self._finer: dict[int, BoundModel] = {}
         self.roughness = roughness(bound)
         self.matters = bound.present & ~_idle(bound)[:, None]
