@@ -18,8 +18,8 @@ result = pb.compare(
     noise=pb.Binomial("trials"),
     seed=1,
 )
-winner = result.winner.item()
-chance = float(result.probability.sel(model=winner))
+best, chance = result.probability.idxmax().item(), float(result.probability.max())
+if_noisier = float(result.probability_if_noisier)
 
 figure, (left, right) = plt.subplots(
     1, 2, figsize=(9, 3.3), width_ratios=[4, 5], layout="constrained"
@@ -29,6 +29,7 @@ pb.plot.fits(result, left).set(
 )
 left.set_title("Which forgetting curve?", loc="left", weight="bold")
 pb.plot.differences(result, right).set_xlabel("log-likelihood of power less that of exponential")
-right.set_title(f"{winner.capitalize()}, with probability {chance:.3f}", loc="left", weight="bold")
+title = f"{best.capitalize()}: {chance:.3f}, but {if_noisier:.2f} with noisier data"
+right.set_title(title, loc="left", weight="bold")
 figure.get_layout_engine().set(wspace=0.06)
 figure.savefig(sys.argv[1] if sys.argv[1:] else "murdock.png", dpi=130)

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import dask
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -12,6 +13,16 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# Test processes fill the cores already, and more threads would only fight over them.
+dask.config.set(num_workers=1)
+
+
+@pytest.fixture(autouse=True)
+def threads_where_the_engine_is_tested(request):
+    engine = request.path.parent.name in ("crossfitting", "execution", "storage")
+    with dask.config.set(num_workers=2 if engine else 1):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -25,7 +25,7 @@ class Categorical(Distribution):
 
     Examples
     --------
-    >>> choice = Categorical([0.2, 0.5, 0.3]).rvs(100, random_state=1)
+    >>> choice = pb.distributions.Categorical([0.2, 0.5, 0.3]).rvs(100, random_state=1)
     """
 
     measures = ("choice",)

@@ -32,7 +32,7 @@ class ExGaussian(Distribution):
 
     Examples
     --------
-    >>> rt = ExGaussian(0.4, 0.05, 0.2).rvs(100, random_state=1)
+    >>> rt = pb.distributions.ExGaussian(0.4, 0.05, 0.2).rvs(100, random_state=1)
     """
 
     measures = ("time",)

@@ -28,7 +28,7 @@ class Guess(Distribution):
 
     Examples
     --------
-    >>> Guess(2).logpdf(1, 0.05).round(3)
+    >>> pb.distributions.Guess(2).logpdf(1, 0.05).round(3)
     np.float64(-0.759)
     """
 

@@ -50,7 +50,7 @@ class LBA(Distribution):
 
     Examples
     --------
-    >>> race = LBA([1.0, 2.5, 0.5], threshold=1.2, nondecision=0.2, start_range=0.5)
+    >>> race = pb.distributions.LBA([1.0, 2.5, 0.5], 1.2, nondecision=0.2, start_range=0.5)
     >>> choice, rt = race.rvs(100, random_state=1)
     """
 

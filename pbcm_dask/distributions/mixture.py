@@ -32,8 +32,8 @@ class Mixture(Distribution):
 
     Examples
     --------
-    >>> from pbcm_dask.distributions import VonMises
-    >>> recall = Mixture([VonMises(0.0, 8.0), VonMises(0.0, 0.0)], [0.8, 0.2])
+    >>> seen, guessed = (pb.distributions.VonMises(0.0, kappa) for kappa in (8.0, 0.0))
+    >>> recall = pb.distributions.Mixture([seen, guessed], [0.8, 0.2])
     >>> angle = recall.rvs(100, random_state=1)
     """
 

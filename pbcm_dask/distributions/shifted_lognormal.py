@@ -31,7 +31,7 @@ class ShiftedLogNormal(Distribution):
 
     Examples
     --------
-    >>> rt = ShiftedLogNormal(-1.0, 0.5, 0.2).rvs(100, random_state=1)
+    >>> rt = pb.distributions.ShiftedLogNormal(-1.0, 0.5, 0.2).rvs(100, random_state=1)
     """
 
     measures = ("time",)

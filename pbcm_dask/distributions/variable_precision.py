@@ -34,7 +34,7 @@ class VariablePrecision(Distribution):
 
     Examples
     --------
-    >>> angle = VariablePrecision(0.0, 8.0, 1.0).rvs(100, random_state=1)
+    >>> angle = pb.distributions.VariablePrecision(0.0, 8.0, 1.0).rvs(100, random_state=1)
     """
 
     measures = ("angle",)

@@ -27,7 +27,7 @@ class VonMises(Distribution):
 
     Examples
     --------
-    >>> angle = VonMises(0.0, 8.0).rvs(100, random_state=1)
+    >>> angle = pb.distributions.VonMises(0.0, 8.0).rvs(100, random_state=1)
     """
 
     measures = ("angle",)

@@ -42,8 +42,8 @@ class Wiener(Distribution):
 
     Examples
     --------
-    >>> choice, rt = Wiener(1.0, 2.0, 0.3).rvs(100, random_state=1)
-    >>> Wiener(1.0, 2.0, 0.3, lapse=0.01).logpdf(choice, rt).shape
+    >>> choice, rt = pb.distributions.Wiener(1.0, 2.0, 0.3).rvs(100, random_state=1)
+    >>> pb.distributions.Wiener(1.0, 2.0, 0.3, lapse=0.01).logpdf(choice, rt).shape
     (100,)
     """
 

@@ -34,7 +34,7 @@ def diffusion(
 
     Examples
     --------
-    >>> biased = diffusion.using("biased", start=(0.2, 0.8), drift_sd=(0, 2))
+    >>> biased = pb.models.diffusion.using("biased", start=(0.2, 0.8), drift_sd=(0, 2))
     """
     return Wiener(
         drift,

@@ -1,5 +1,6 @@
 """A group's shares, populations and contrasts, and a person's intervals, in words and tables."""
 
+import json
 from collections.abc import Iterator
 
 import numpy as np
@@ -77,9 +78,12 @@ def contrasts(result: xr.Dataset) -> Iterator[Block]:
     rows = []
     for model in with_a_population(result):
         draws = result.population_mean_draws.sel(model=model)
+        orders = json.loads(result.attrs["models"])[model].get("parameter order", "").split("; ")
         for first, second in level_pairs(own_parameters(result, model)):
             found = contrast(*draws.sel(parameter=[first, second]).values.T)
             cells = *_rounded(*found[:3]), probability(found.probability)
+            if f"{first.partition('[')[0]} by level" in orders:  # the model allows nothing else
+                cells = *cells[:-1], "assumed"
             rows.append([model, f"{first} - {second}", *cells])
     if rows:
         yield TextTable(["model", "contrast", "mean", "95% interval", "P(above 0)"], rows)

@@ -115,12 +115,7 @@ def of_comparison(result: xr.Dataset) -> Iterator[str]:
     )
     if (result.clipped > 0).any():
         yield "Predictions that the noise does not allow were clipped to its limits."
-    yield (
-        f"Of each model's data sets, {attrs['nbs']:,} (NBS) trained a classifier and "
-        f"{attrs['nts']:,} tested it. It used extremely randomized trees (Geurts et al., 2006) on "
-        "the losses and estimates, together with the marginal likelihoods if every model had "
-        "one, and otherwise with the data. Its probabilities were calibrated on out-of-bag votes."
-    )
+    yield _probabilities(result)
     weights = [f"{p:.3g} for {name}" for name, p in zip(names, result.prior.values, strict=True)]
     priors = listed(weights) if np.ptp(result.prior.values) > 1e-9 else "equal"
     yield f"The models' prior probabilities were {priors}."
@@ -140,6 +135,28 @@ def of_comparison(result: xr.Dataset) -> Iterator[str]:
             "or clearly on BIC, when estimates could leave their ranges."
         )
     yield from groups.methods(result)
+
+
+def _probabilities(result: xr.Dataset) -> str:
+    """Results of format 1 had trees beside any marginal likelihood, and no network."""
+    attrs = result.attrs
+    if attrs["format_version"] > 1 and not attrs["informed"] and "simulations" not in result:
+        return (
+            "Model probabilities followed by Bayes's rule from the marginal likelihoods, which "
+            f"were estimated by importance sampling. {attrs['nts']:,} data sets from each model "
+            f"tested how often that recovers the true one, and the other {attrs['nbs']:,} (NBS) "
+            "trained the k-NN rule shown beside it."
+        )
+    network = "simulations" in result and (
+        f", pooled with a neural network that learned from {int(result.simulations.min()):,} or "
+        "more runs of each model"
+    )
+    return (
+        f"Of each model's data sets, {attrs['nbs']:,} (NBS) trained a classifier and "
+        f"{attrs['nts']:,} tested it. It used extremely randomized trees (Geurts et al., 2006) on "
+        "the losses and estimates, and on the data or any marginal likelihoods"
+        f"{network or ''}. Its probabilities were calibrated on out-of-bag votes."
+    )
 
 
 def of_fit(result: xr.Dataset) -> Iterator[str]:

@@ -86,8 +86,9 @@ def rules(result: xr.Dataset) -> Iterator[Block]:
     bound = "evidence" in criteria and result.recovery.sel(rule="evidence").notnull().all()
     yield Paragraph(
         "Recovers: how often the rule found the true model in those test data, with ties guessed. "
-        "Learned, a classifier trained on other simulated data, gives the verdict's "
-        "probabilities. k-NN is the classic PBCM, on differences in fit alone."
+        "Learned gives the verdict's probabilities: by Bayes's rule where every model has a "
+        "likelihood, and otherwise by a classifier trained on other simulated data. "
+        "k-NN is the classic PBCM, on differences in fit alone."
         + " No rule can beat evidence, the marginal likelihood, except by luck."
         * bool(bound and not result.attrs["informed"])
         + " Scores and rates are means over participants." * bool(result.winner.dims)

@@ -1,3 +1,6 @@
+from importlib import import_module
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +28,13 @@ def crowd(stack, **changes):
     """Many synthetic participants on Murdock's design."""
     by = np.arange(len(stack)).repeat(6)
     return compare(x=np.tile(MURDOCK_T, len(stack)), y=np.ravel(stack), by=by, **changes)
+
+
+def one_by_one(stack, **changes):
+    """As `crowd`, without the costly parts that say nothing about a person's own probabilities."""
+    module = import_module("pbcm_dask.comparison.compare")
+    with patch.object(module, "with_intervals", lambda result, *_, **__: (result, {})):
+        return crowd(stack, robust=False, **changes)
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +114,7 @@ def test_a_missing_observation_goes_with_its_count_and_is_reported():
 def test_overdispersion_is_named_and_allowing_for_it_restores_calibration():
     dispersed = pb.Binomial(100, dispersion=0.05)
     stack = np.vstack([synthetic(model, MURDOCK_T, dispersed, 60, seed=7) for model in MYUNG])
-    ignored, allowed = (crowd(stack, noise=noise) for noise in (pb.Binomial(100), dispersed))
+    ignored, allowed = (one_by_one(stack, noise=noise) for noise in (pb.Binomial(100), dispersed))
     assert "overdispersed" in words(ignored)
 
     def overconfidence(result):
@@ -117,7 +127,7 @@ def test_overdispersion_is_named_and_allowing_for_it_restores_calibration():
 @pytest.mark.parametrize("truth", [(1.07, 0.13), (0.5, 0.05), (1.4, 0.6)])
 def test_a_true_model_is_called_inadequate_about_as_often_as_stated(truth):
     stack = np.random.default_rng(0).binomial(100, EXPONENTIAL(MURDOCK_T, *truth), (300, 6)) / 100
-    p = crowd(stack, min_adequacy=0.1).adequacy.sel(model="exponential")
+    p = one_by_one(stack, min_adequacy=0.1).adequacy.sel(model="exponential")
     assert 0.04 < (p < 0.1).mean() < 0.15
 
 

@@ -4,6 +4,7 @@ import time
 from functools import partial
 
 import dask
+import numpy as np
 import pytest
 import xarray as xr
 
@@ -86,7 +87,7 @@ def test_a_bundle_hands_back_the_tasks_that_it_has_no_time_for(client, tmp_path,
 def test_a_model_that_raises_is_named_and_finished_work_is_kept(client, tmp_path, stored):
     @pb.model(a=(0, 1))
     def fragile(t, a):
-        if len(t) == 5:
+        if len(t) == 5 and np.any(a > 0.975):  # too rare for planning to meet
             raise ZeroDivisionError("too many delays")
         return a + 0 * t
 

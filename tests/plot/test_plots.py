@@ -76,12 +76,12 @@ def test_a_second_predictor_makes_blocks_and_an_absent_level_comes_last():
     assert y[np.argsort(place)].tolist() == [0.5, 1, 1, 0, 0, 1]
 
 
-def test_differences_mark_the_observed_one_and_use_the_participants_own_design():
+def test_differences_mark_the_observed_one_in_the_participants_cross_fit():
     one = results.group().isel(who=2)
     ax = drawn(pb.plot.differences, one)
     assert ax.lines[-1].get_xdata()[0] == pytest.approx(one.loss[1] - one.loss[0])
     shares, edges, _ = ax.patches[0].get_data()
-    own = one.difference.isel(design=1, pair=0, source=0).values
+    own = one.difference.isel(design=one.design_number.item(), pair=0, source=0).values
     assert shares[edges[:-1] >= 0].sum() == pytest.approx(np.mean(own > 0))
 
 
