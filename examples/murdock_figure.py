@@ -29,7 +29,7 @@ pb.plot.fits(result, left).set(
 )
 left.set_title("Which forgetting curve?", loc="left", weight="bold")
 pb.plot.differences(result, right).set_xlabel("log-likelihood of power less that of exponential")
-title = f"{best.capitalize()}: {chance:.3f}, but {if_noisier:.2f} with noisier data"
+title = f"{best.capitalize()}: {chance:.3f}, or {if_noisier:.2f} if noisier"
 right.set_title(title, loc="left", weight="bold")
 figure.get_layout_engine().set(wspace=0.06)
 figure.savefig(sys.argv[1] if sys.argv[1:] else "murdock.png", dpi=130)
