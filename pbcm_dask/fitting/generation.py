@@ -34,11 +34,11 @@ def generate(
     size = bound.block
     informed = bound.situation.informed_by is not None
     draw = draw or (_from_resamples(bound) if informed else bound.space.draw)
+    numbers = range(replicates.start // size, (replicates.stop - 1) // size + 1)
+    designs = designs_of(bound, range(numbers.start * size, numbers.stop * size)).reshape(-1, size)
     blocks = [
-        generate_block(
-            bound, draw, designs_of(bound, range(b * size, (b + 1) * size)), stream(seed, b)
-        )
-        for b in range(replicates.start // size, (replicates.stop - 1) // size + 1)
+        generate_block(bound, draw, design, stream(seed, number))
+        for number, design in zip(numbers, designs, strict=True)
     ]
     truth, data = zip(*blocks, strict=True)
     wanted = slice(replicates.start % size, replicates.start % size + len(replicates))
