@@ -1,4 +1,4 @@
-"""The options that say which data to read from a file, and how noisy they are."""
+"""The options that name the models, the data to read from a file, and how noisy those are."""
 
 import argparse
 from typing import Any
@@ -12,6 +12,16 @@ lazy from ..vocabulary.multinomial import Multinomial
 lazy from ..vocabulary.noise import Runs
 lazy from ..vocabulary.poisson import Poisson
 lazy from .loading import load_model, load_task
+
+
+def add_models_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        required=True,
+        metavar="MODEL",
+        help="built-in names, file.py:name or file.eqn",
+    )
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:

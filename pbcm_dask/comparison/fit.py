@@ -11,7 +11,7 @@ from ..binding.bound import BoundModel, Diagnosis
 from ..binding.kinds import layout_of
 from ..binding.responses import returns_distribution, shared_responses
 from ..criteria.assessment import Assessment
-from ..criteria.catalogue import as_criteria, assess
+from ..criteria.catalogue import as_criteria, assess_all
 from ..criteria.deviance import deviance
 from ..crossfitting.crossfit import bound_models
 from ..execution.tasks import gather
@@ -170,10 +170,9 @@ def _fit(bound: BoundModel, data: Data, seeds: Keys, criteria: tuple[str, ...]) 
         }
         if case.is_most_likely or criteria:
             found |= deviance(case)
-        if assessed := [assess(case, name) for name in criteria]:
-            scores = [np.broadcast_arrays(*score) for score, _ in assessed]
-            found["score"], found["score_error"] = np.stack(scores, axis=-1)
-            found["withheld"] = np.tile([reason for _, reason in assessed], (data.size, 1))
+        if criteria:
+            found["score"], found["score_error"], reasons = assess_all(case, criteria)
+            found["withheld"] = np.tile(reasons, (data.size, 1))
         return found
 
 

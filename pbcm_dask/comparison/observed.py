@@ -7,7 +7,7 @@ import numpy as np
 
 from ..binding.bound import BoundModel
 from ..criteria.assessment import Assessment
-from ..criteria.catalogue import assess
+from ..criteria.catalogue import assess, assess_all
 from ..criteria.deviance import deviance
 from ..criteria.patterns import Trials
 from ..crossfitting.study import Request
@@ -68,13 +68,10 @@ def examine(
 
 
 def _scores(case: Assessment, criteria: tuple[str, ...]) -> dict[str, Any]:
-    scores = np.empty((2, case.data.size, len(criteria)))
-    reasons = np.zeros(scores.shape[1:], f"S{SIZES['letter']}")
-    for place, name in enumerate(criteria):
-        score, reason = assess(case, name)
-        scores[0, :, place], scores[1, :, place] = score
-        reasons[:, place] = reason.encode()
-    return {"score": scores[0], "score_error": scores[1], "withheld": reasons[..., None].view("u1")}
+    scores, errors, reasons = assess_all(case, criteria)
+    encoded = np.array([reason.encode() for reason in reasons], f"S{SIZES['letter']}")
+    letters = np.tile(encoded, (case.data.size, 1))[..., None].view("u1")
+    return {"score": scores, "score_error": errors, "withheld": letters}
 
 
 def _variance_ratio(bound: BoundModel, data: Data, prediction: Floats) -> Floats:

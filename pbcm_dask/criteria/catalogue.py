@@ -1,9 +1,10 @@
 """Every criterion by name. A new one is a function and a line in `CRITERIA`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ..vocabulary.arrays import Floats
 from ..vocabulary.errors import InputError
 from . import cross_validation
 from .assessment import Assessment, Criterion, Score, Withheld
@@ -74,3 +75,12 @@ def assess(case: Assessment, name: str) -> tuple[Score, str]:
         return CRITERIA[name].measure(case), ""
     except Withheld as reason:
         return Score(np.full(case.data.size, np.nan), np.nan), str(reason)
+
+
+def assess_all(case: Assessment, names: Sequence[str]) -> tuple[Floats, Floats, list[str]]:
+    """Scores and their errors by (data set, criterion), and each criterion's reason, if any."""
+    (scores, errors), reasons = np.empty((2, case.data.size, len(names))), []
+    for place, name in enumerate(names):
+        (scores[:, place], errors[:, place]), reason = assess(case, name)
+        reasons.append(reason)
+    return scores, errors, reasons

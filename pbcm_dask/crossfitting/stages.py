@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..criteria.assessment import Assessment, Withheld
-from ..criteria.catalogue import assess
+from ..criteria.catalogue import assess, assess_all
 from ..criteria.description_length import fisher_penalty
 from ..fitting.generation import designs_of, generate
 from ..storage.schema import PATHS, Cell
@@ -78,8 +78,7 @@ def _score(request: Request, replicates: range, generated: Cell, fit: Cell) -> C
     case = Assessment(bound, data, np.ascontiguousarray(values), _keys(request, replicates))
     cell = {"evidence": assess(case, "evidence")[0].value}
     if criteria := request.study.criteria:
-        scores = [np.broadcast_arrays(*assess(case, name)[0]) for name in criteria]
-        cell["score"], cell["score_error"] = np.stack(scores, axis=-1)
+        cell["score"], cell["score_error"], _ = assess_all(case, criteria)
     return cell
 
 

@@ -14,7 +14,7 @@ import argparse
 from typing import Any
 
 from .. import workers
-from ..data_options import add_data_options, data_arguments, number_or_name
+from ..data_options import add_data_options, add_models_option, data_arguments, number_or_name
 from ..output_options import add_output_options, checked_outputs, deliver
 lazy from ...comparison.compare import compare
 lazy from ...fitting.search import Search
@@ -28,13 +28,7 @@ _PASSED = (
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--models",
-        nargs="+",
-        required=True,
-        metavar="MODEL",
-        help="built-in names, file.py:name or file.eqn",
-    )
+    add_models_option(parser)
     add_data_options(parser)
 
     add = parser.add_argument_group("method").add_argument

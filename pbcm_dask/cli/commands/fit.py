@@ -7,20 +7,14 @@ examples:
 
 import argparse
 
-from ..data_options import add_data_options, data_arguments
+from ..data_options import add_data_options, add_models_option, data_arguments
 from ..output_options import add_output_options, checked_outputs, deliver
 lazy from ...comparison.fit import fit
 lazy from ..loading import load_model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--models",
-        nargs="+",
-        required=True,
-        metavar="MODEL",
-        help="built-in names, file.py:name or file.eqn",
-    )
+    add_models_option(parser)
     add_data_options(parser)
     add = parser.add_argument_group("method").add_argument
     add("--seed", type=int, help="default: drawn, and reported")
